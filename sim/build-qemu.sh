@@ -2,7 +2,8 @@
 # Builds QEMU 7.2 with the simulator's hooks, unless the cache has it already.
 # The source is Debian 12's, or a release tarball:
 #   PMUSCOPE_QEMU_TARBALL=URL-OR-PATH PMUSCOPE_QEMU_SHA256=CHECKSUM build-qemu.sh
-# With --key, prints the hash that names this build in the cache.
+# With --key, prints the hash that names this build in the cache. With --check, builds nothing, and
+# fails with the reason if the build is absent and this system has no source for it.
 set -euo pipefail
 
 here=$(dirname "$(readlink -f "$0")")
@@ -61,9 +62,16 @@ compile() {
 		ninja -j "$(nproc)" qemu-system-x86_64
 }
 
+check_source() {
+	[[ -x $target || -n ${PMUSCOPE_QEMU_TARBALL:-} ]] || grep -qx VERSION_CODENAME=bookworm /etc/os-release ||
+		die "the simulator needs QEMU 7.2, whose source only Debian 12 has; elsewhere, set" \
+			"PMUSCOPE_QEMU_TARBALL and PMUSCOPE_QEMU_SHA256 to a 7.2 release"
+}
+
 case ${1:-} in
 --key) echo "$key" && exit ;;
-?*) die "usage: build-qemu.sh [--key]" ;;
+--check) check_source && exit ;;
+?*) die "usage: build-qemu.sh [--key | --check]" ;;
 esac
 
 [[ ! -x $target ]] || exit 0

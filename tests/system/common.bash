@@ -76,3 +76,22 @@ need_cpu_dumps() {
 	CPU_DUMPS=${CPU_DUMPS:-$ROOT/../shared/cpus}
 	[[ -d $CPU_DUMPS ]] || skip "no CPUID dumps in $CPU_DUMPS"
 }
+
+# equal GOT EXPECTED [WHAT]
+equal() {
+	[[ $1 == "$2" ]] || fail "${3:-the value}: expected '$2', got '$1'"
+}
+
+# Goes into a copy of the source and its build, which the test may change.
+copy_of_the_tree() {
+	mkdir copy
+	tar -C "$ROOT" --exclude=./.git --exclude=./build/{sanitized,unit,fuzz,deb,mutants,crosscheck} -cf - . \
+		--format=posix | tar -C copy -xf -
+	cd copy || return
+}
+
+# Skips the test on a system where `make sim` cannot build the patched QEMU, and says why.
+need_simulator() {
+	local why
+	why=$("$BUILD/build-qemu.sh" --check 2>&1) || skip "$why"
+}
