@@ -1,7 +1,7 @@
 /* The user's own events, over a workload. */
-#include "arch/x86/cpu_call.h"
-#include "arch/x86/memory.h"
-#include "arch/x86/watchdog.h"
+#include "arch/x86/memory/memory.h"
+#include "arch/x86/smp/cpu_call.h"
+#include "arch/x86/smp/watchdog.h"
 #include "kernel/report.h"
 #include "kernel/sample_sink.h"
 #include "kernel/test.h"

@@ -1,5 +1,5 @@
 /* The time that one IBS sample takes from the code that it interrupts. */
-#include "arch/x86/tsc.h"
+#include "arch/x86/clock/tsc.h"
 #include "kernel/experiment.h"
 #include "kernel/ibs_sampling.h"
 #include "kernel/test.h"

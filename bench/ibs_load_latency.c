@@ -1,6 +1,6 @@
 /* Load latency by data source, for a pointer chase through buffers of rising size. */
-#include "arch/x86/memory.h"
-#include "arch/x86/watchdog.h"
+#include "arch/x86/memory/memory.h"
+#include "arch/x86/smp/watchdog.h"
 #include "kernel/experiment.h"
 #include "kernel/ibs_sampling.h"
 #include "kernel/test.h"

@@ -1,7 +1,7 @@
 /* The APIC timer against its deadline. */
-#include "arch/x86/apic.h"
-#include "arch/x86/apic_timer.h"
-#include "arch/x86/watchdog.h"
+#include "arch/x86/smp/apic.h"
+#include "arch/x86/smp/apic_timer.h"
+#include "arch/x86/smp/watchdog.h"
 #include "kernel/probe.h"
 #include "kernel/test.h"
 #include "lib/random.h"

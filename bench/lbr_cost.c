@@ -1,4 +1,4 @@
-#include "arch/x86/wait.h"
+#include "arch/x86/clock/wait.h"
 #include "kernel/branch_test.h"
 #include "kernel/experiment.h"
 #include "kernel/known_code.h"

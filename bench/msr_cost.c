@@ -1,7 +1,7 @@
 /* What one access to each kind of PMU register costs. */
 #include <stdio.h>
 
-#include "arch/x86/msr.h"
+#include "arch/x86/cpu/msr.h"
 #include "kernel/counting.h"
 #include "kernel/experiment.h"
 #include "kernel/test.h"

@@ -1,7 +1,7 @@
 /* NMIs from one CPU to another. */
 #include <stdio.h>
 
-#include "arch/x86/cpu_call.h"
+#include "arch/x86/smp/cpu_call.h"
 #include "kernel/nmi_target.h"
 #include "kernel/test.h"
 #include "kernel/tsc_offset.h"

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "arch/x86/memory.h"
-#include "arch/x86/numa.h"
-#include "arch/x86/watchdog.h"
+#include "arch/x86/memory/memory.h"
+#include "arch/x86/memory/numa.h"
+#include "arch/x86/smp/watchdog.h"
 #include "kernel/known_code.h"
 #include "kernel/report.h"
 #include "kernel/test.h"

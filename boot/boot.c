@@ -1,7 +1,7 @@
 /* Turns the loader's structure, multiboot2 or PVH, into a struct boot_info. */
 #include "boot/boot.h"
 
-#include "arch/x86/pages.h"
+#include "arch/x86/memory/pages.h"
 #include "kernel/main.h"
 
 #define PVH_MAGIC 0x336ec578

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "arch/x86/symbols.h"
+#include "arch/x86/cpu/symbols.h"
 #include "kernel/report.h"
 #include "kernel/sample_reporter.h"
 #include "kernel/test.h"

@@ -1,6 +1,6 @@
 #include "kernel/branch_test.h"
 
-#include "arch/x86/msr.h"
+#include "arch/x86/cpu/msr.h"
 #include "kernel/known_code.h"
 #include "pmu/pure/branch_registers.h"
 

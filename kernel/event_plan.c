@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "arch/x86/cpu_call.h"
+#include "arch/x86/smp/cpu_call.h"
 #include "kernel/fault_text.h"
 #include "kernel/report.h"
 #include "kernel/test.h"

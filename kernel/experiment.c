@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "arch/x86/console.h"
-#include "arch/x86/memory.h"
-#include "arch/x86/wait.h"
-#include "arch/x86/watchdog.h"
+#include "arch/x86/clock/wait.h"
+#include "arch/x86/console/console.h"
+#include "arch/x86/memory/memory.h"
+#include "arch/x86/smp/watchdog.h"
 #include "kernel/report.h"
 #include "kernel/smi_event.h"
 #include "kernel/test.h"

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "arch/x86/symbols.h"
+#include "arch/x86/cpu/symbols.h"
 
 static const char *const mnemonics[EXCEPTION_VECTORS] = {
         [0] = "#DE",  [1] = "#DB",  [3] = "#BP",  [6] = "#UD",  [7] = "#NM",

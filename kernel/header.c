@@ -3,14 +3,14 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "arch/x86/apic.h"
-#include "arch/x86/console.h"
-#include "arch/x86/cpu.h"
-#include "arch/x86/firmware.h"
-#include "arch/x86/memory.h"
-#include "arch/x86/msr.h"
-#include "arch/x86/smp.h"
-#include "arch/x86/wait.h"
+#include "arch/x86/clock/wait.h"
+#include "arch/x86/console/console.h"
+#include "arch/x86/cpu/cpu.h"
+#include "arch/x86/cpu/msr.h"
+#include "arch/x86/firmware/firmware.h"
+#include "arch/x86/memory/memory.h"
+#include "arch/x86/smp/apic.h"
+#include "arch/x86/smp/smp.h"
 #include "kernel/main.h"
 #include "kernel/platform.h"
 #include "kernel/report.h"

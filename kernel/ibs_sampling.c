@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "arch/x86/watchdog.h"
+#include "arch/x86/smp/watchdog.h"
 #include "kernel/counting.h"
 #include "kernel/known_code.h"
 #include "kernel/test.h"

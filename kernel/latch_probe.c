@@ -1,6 +1,6 @@
 #include "kernel/latch_probe.h"
 
-#include "arch/x86/apic.h"
+#include "arch/x86/smp/apic.h"
 #include "kernel/test.h"
 
 #define LINGER_TURNS 1024

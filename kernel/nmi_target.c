@@ -1,7 +1,7 @@
 #include "kernel/nmi_target.h"
 
-#include "arch/x86/cpu_call.h"
-#include "arch/x86/memory.h"
+#include "arch/x86/memory/memory.h"
+#include "arch/x86/smp/cpu_call.h"
 #include "kernel/test.h"
 
 #define SHALLOW_SETTLE (5 * MICROSECOND)

@@ -1,8 +1,8 @@
 #include "kernel/platform.h"
 
-#include "arch/x86/cpu.h"
-#include "arch/x86/firmware.h"
-#include "arch/x86/pci.h"
+#include "arch/x86/cpu/cpu.h"
+#include "arch/x86/firmware/firmware.h"
+#include "arch/x86/firmware/pci.h"
 
 #define SIGNATURE_LEAF 0x40000000
 #define ACPI_OEM_ID 10

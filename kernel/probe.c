@@ -1,6 +1,6 @@
 #include "kernel/probe.h"
 
-#include "arch/x86/apic.h"
+#include "arch/x86/smp/apic.h"
 #include "kernel/test.h"
 
 #define PLAIN_POLLS 100000

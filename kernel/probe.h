@@ -1,7 +1,7 @@
 /* A source for interrupts that a test sends itself. It claims only those that it expects. */
 #pragma once
 
-#include "arch/x86/wait.h"
+#include "arch/x86/clock/wait.h"
 #include "kernel/experiment.h"
 #include "nmi/nmi.h"
 

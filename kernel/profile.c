@@ -1,5 +1,5 @@
 /* The profile by symbol. */
-#include "arch/x86/symbols.h"
+#include "arch/x86/cpu/symbols.h"
 #include "kernel/report.h"
 #include "kernel/sample_reporter.h"
 #include "kernel/test.h"

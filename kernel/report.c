@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "arch/x86/console.h"
-#include "arch/x86/instructions.h"
+#include "arch/x86/console/console.h"
+#include "arch/x86/cpu/instructions.h"
 #include "lib/random.h"
 
 #define MAX_BUILD_ID_SIZE 20

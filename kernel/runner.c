@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "arch/x86/cpu_call.h"
-#include "arch/x86/memory.h"
-#include "arch/x86/watchdog.h"
+#include "arch/x86/memory/memory.h"
+#include "arch/x86/smp/cpu_call.h"
+#include "arch/x86/smp/watchdog.h"
 #include "kernel/event_plan.h"
 #include "kernel/fault_text.h"
 #include "kernel/report.h"

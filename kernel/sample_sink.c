@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "arch/x86/symbols.h"
+#include "arch/x86/cpu/symbols.h"
 #include "kernel/known_code.h"
 #include "kernel/report.h"
 #include "kernel/test.h"

@@ -1,7 +1,7 @@
 #include "kernel/smi_event.h"
 
-#include "arch/x86/cpu.h"
-#include "arch/x86/smi.h"
+#include "arch/x86/cpu/cpu.h"
+#include "arch/x86/cpu/smi.h"
 #include "pmu/counters/counters.h"
 
 struct event *smi_event_open(void)

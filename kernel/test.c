@@ -4,8 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "arch/x86/memory.h"
-#include "arch/x86/trap.h"
+#include "arch/x86/cpu/trap.h"
+#include "arch/x86/memory/memory.h"
 #include "kernel/report.h"
 #include "kernel/verdict.h"
 

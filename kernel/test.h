@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "arch/x86/cpu.h"
+#include "arch/x86/cpu/cpu.h"
 #include "kernel/main.h"
 #include "lib/catalog.h"
 

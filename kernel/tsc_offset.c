@@ -1,9 +1,9 @@
 /* A TSC value that another CPU reads on request falls between the request and the answer. */
 #include "kernel/tsc_offset.h"
 
-#include "arch/x86/cpu_call.h"
-#include "arch/x86/memory.h"
-#include "arch/x86/wait.h"
+#include "arch/x86/clock/wait.h"
+#include "arch/x86/memory/memory.h"
+#include "arch/x86/smp/cpu_call.h"
 #include "kernel/experiment.h"
 #include "kernel/test.h"
 

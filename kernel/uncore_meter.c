@@ -1,9 +1,9 @@
 #include "kernel/uncore_meter.h"
 
-#include "arch/x86/cpu_call.h"
-#include "arch/x86/numa.h"
-#include "arch/x86/wait.h"
-#include "arch/x86/watchdog.h"
+#include "arch/x86/clock/wait.h"
+#include "arch/x86/memory/numa.h"
+#include "arch/x86/smp/cpu_call.h"
+#include "arch/x86/smp/watchdog.h"
 #include "kernel/counting.h"
 #include "kernel/test.h"
 

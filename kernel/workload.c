@@ -1,7 +1,7 @@
 #include "kernel/workload.h"
 
-#include "arch/x86/numa.h"
-#include "arch/x86/watchdog.h"
+#include "arch/x86/memory/numa.h"
+#include "arch/x86/smp/watchdog.h"
 #include "kernel/test.h"
 #include "lib/random.h"
 

@@ -1,7 +1,7 @@
 /* Booking each NMI as a sample, as late or as unknown. */
-#include "arch/x86/apic.h"
-#include "arch/x86/cpu.h"
-#include "arch/x86/wait.h"
+#include "arch/x86/clock/wait.h"
+#include "arch/x86/cpu/cpu.h"
+#include "arch/x86/smp/apic.h"
 #include "nmi/nmi.h"
 
 #define STORM_LENGTH 10000

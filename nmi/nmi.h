@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "arch/x86/descriptors.h"
-#include "arch/x86/instructions.h"
-#include "arch/x86/per_cpu.h"
-#include "arch/x86/trap.h"
+#include "arch/x86/cpu/descriptors.h"
+#include "arch/x86/cpu/instructions.h"
+#include "arch/x86/cpu/per_cpu.h"
+#include "arch/x86/cpu/trap.h"
 #include "nmi/line.h"
 
 /* In TSC ticks: 0.1 to 0.5 ms. Drivers that wait for a late NMI allow it 50 us. */

@@ -1,8 +1,8 @@
 /* Finding a CPU's branch records, and programming them. */
 #include "pmu/branch.h"
 
-#include "arch/x86/cpu.h"
-#include "arch/x86/msr.h"
+#include "arch/x86/cpu/cpu.h"
+#include "arch/x86/cpu/msr.h"
 #include "pmu/pure/branch_registers.h"
 #include "pmu/pure/counter_registers.h"
 

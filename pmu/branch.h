@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "arch/x86/per_cpu.h"
+#include "arch/x86/cpu/per_cpu.h"
 #include "pmu/event.h"
 #include "pmu/pure/branch_filter.h"
 #include "pmu/pure/branch_stack.h"

@@ -1,7 +1,7 @@
 /* An open event: start, stop, read and throttling. */
 #include "pmu/event.h"
 
-#include "arch/x86/cpu_call.h"
+#include "arch/x86/smp/cpu_call.h"
 #include "nmi/nmi.h"
 
 /*

@@ -1,8 +1,8 @@
 /* Finding an event's PMU, and its memory from open to close. */
 #include <inttypes.h>
 
-#include "arch/x86/cpu_call.h"
-#include "arch/x86/memory.h"
+#include "arch/x86/memory/memory.h"
+#include "arch/x86/smp/cpu_call.h"
 #include "pmu/event.h"
 
 struct open_request {

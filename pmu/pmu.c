@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "arch/x86/cpu_call.h"
+#include "arch/x86/smp/cpu_call.h"
 
 #define MAX_EXPLANATIONS 16
 

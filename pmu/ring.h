@@ -1,7 +1,7 @@
 /* A ring of samples between one CPU's handler and the code that it interrupts. */
 #pragma once
 
-#include "arch/x86/instructions.h"
+#include "arch/x86/cpu/instructions.h"
 
 struct sample {
 	uint64_t tsc;     /* at the entry stub */

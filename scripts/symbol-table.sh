@@ -1,5 +1,5 @@
 #!/bin/bash
-# Prints, as assembly, the table of functions that arch/x86/symbols.h declares.
+# Prints, as assembly, the table of functions that arch/x86/cpu/symbols.h declares.
 # With no ELF the table is empty, for the first link.
 # Usage: symbol-table.sh [ELF]
 set -euo pipefail

@@ -2,7 +2,7 @@
  * Starting, stopping and re-arming either engine. Control and status share one register, and an NMI
  * can come between any two instructions here.
  */
-#include "arch/x86/cpu.h"
+#include "arch/x86/cpu/cpu.h"
 #include "pmu/amd/ibs.h"
 
 #define CONTROL2_DISABLE IBS_OP2_DISABLE /* the same bit for fetch */

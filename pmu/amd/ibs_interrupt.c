@@ -1,7 +1,7 @@
 /* Wiring IBS to one of the APIC's extended LVT entries. */
-#include "arch/x86/apic.h"
-#include "arch/x86/msr.h"
-#include "arch/x86/pci.h"
+#include "arch/x86/cpu/msr.h"
+#include "arch/x86/firmware/pci.h"
+#include "arch/x86/smp/apic.h"
 #include "pmu/amd/ibs.h"
 
 #define MSR_NB_CONFIG 0xc001001f

@@ -1,6 +1,6 @@
 /* Finding IBS on each CPU, and publishing its two PMUs. */
-#include "arch/x86/apic.h"
-#include "arch/x86/cpu.h"
+#include "arch/x86/cpu/cpu.h"
+#include "arch/x86/smp/apic.h"
 #include "pmu/amd/ibs.h"
 
 struct ibs_caps ibs_caps;

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "arch/x86/apic.h"
+#include "arch/x86/smp/apic.h"
 #include "nmi/nmi.h"
 #include "pmu/event.h"
 #include "pmu/pure/counter_event.h"

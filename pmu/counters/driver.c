@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "arch/x86/cpu.h"
-#include "arch/x86/memory.h"
-#include "arch/x86/msr.h"
+#include "arch/x86/cpu/cpu.h"
+#include "arch/x86/cpu/msr.h"
+#include "arch/x86/memory/memory.h"
 #include "pmu/counters/survey.h"
 #include "pmu/pure/counter_terms.h"
 

@@ -1,7 +1,7 @@
 /* Giving an event its counter, and taking it back. */
 #include <inttypes.h>
 
-#include "arch/x86/msr.h"
+#include "arch/x86/cpu/msr.h"
 #include "pmu/branch.h"
 #include "pmu/counters/counters.h"
 #include "pmu/pure/counter_placement.h"

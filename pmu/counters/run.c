@@ -1,5 +1,5 @@
 /* Starting, stopping and reading. An interrupt can come between any two instructions here. */
-#include "arch/x86/msr.h"
+#include "arch/x86/cpu/msr.h"
 #include "pmu/branch.h"
 #include "pmu/counters/counters.h"
 #include "pmu/pure/branch_registers.h"

@@ -1,7 +1,7 @@
 #include "pmu/counters/survey.h"
 
-#include "arch/x86/msr.h"
-#include "arch/x86/wait.h"
+#include "arch/x86/clock/wait.h"
+#include "arch/x86/cpu/msr.h"
 
 #define TEST_VALUE 0x5a5a
 #define TEST_TURNS 500 /* enough for a reference clock of 25 MHz to tick */

@@ -1,8 +1,8 @@
 /* An uncore event from open to close. No interrupt is used: polling keeps the totals whole. */
 #include <inttypes.h>
 
-#include "arch/x86/cpu.h"
-#include "arch/x86/tsc.h"
+#include "arch/x86/clock/tsc.h"
+#include "arch/x86/cpu/cpu.h"
 #include "pmu/uncore/uncore.h"
 
 /* A 44-bit counter that adds 100 in each cycle wraps in half a minute. */

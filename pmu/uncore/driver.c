@@ -2,11 +2,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "arch/x86/cpu_call.h"
-#include "arch/x86/memory.h"
-#include "arch/x86/msr.h"
-#include "arch/x86/pci.h"
-#include "arch/x86/smp.h"
+#include "arch/x86/cpu/msr.h"
+#include "arch/x86/firmware/pci.h"
+#include "arch/x86/memory/memory.h"
+#include "arch/x86/smp/cpu_call.h"
+#include "arch/x86/smp/smp.h"
 #include "pmu/amd/pure/uncore_caps.h"
 #include "pmu/intel/pure/uncore_caps.h"
 #include "pmu/pure/uncore_map.h"

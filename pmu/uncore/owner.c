@@ -1,5 +1,5 @@
 /* Which CPU owns each set of counters. */
-#include "arch/x86/cpu.h"
+#include "arch/x86/cpu/cpu.h"
 #include "pmu/uncore/uncore.h"
 
 static struct cpuset parked, parked_for_good;

@@ -1,7 +1,7 @@
 /* Stopping, throttling, and both engines at once. */
 #include <inttypes.h>
 
-#include "arch/x86/wait.h"
+#include "arch/x86/clock/wait.h"
 #include "kernel/ibs_sampling.h"
 #include "kernel/known_code.h"
 #include "kernel/test.h"

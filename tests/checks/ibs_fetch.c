@@ -4,8 +4,8 @@
  */
 #include <inttypes.h>
 
-#include "arch/x86/pages.h"
-#include "arch/x86/symbols.h"
+#include "arch/x86/cpu/symbols.h"
+#include "arch/x86/memory/pages.h"
 #include "kernel/ibs_sampling.h"
 #include "kernel/known_code.h"
 #include "kernel/test.h"

@@ -4,7 +4,7 @@
  */
 #include <inttypes.h>
 
-#include "arch/x86/layout.h"
+#include "arch/x86/memory/layout.h"
 #include "kernel/ibs_sampling.h"
 #include "kernel/test.h"
 

@@ -1,7 +1,7 @@
 /* What op samples say about known code: which instruction, and where a branch went. */
 #include <inttypes.h>
 
-#include "arch/x86/symbols.h"
+#include "arch/x86/cpu/symbols.h"
 #include "kernel/ibs_sampling.h"
 #include "kernel/known_code.h"
 #include "kernel/test.h"

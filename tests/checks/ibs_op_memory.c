@@ -1,8 +1,8 @@
 /* What op samples say about known loads and stores. */
 #include <inttypes.h>
 
-#include "arch/x86/memory.h"
-#include "arch/x86/pages.h"
+#include "arch/x86/memory/memory.h"
+#include "arch/x86/memory/pages.h"
 #include "kernel/ibs_sampling.h"
 #include "kernel/known_code.h"
 #include "kernel/test.h"

@@ -1,5 +1,5 @@
-#include "arch/x86/symbols.h"
-#include "arch/x86/user.h"
+#include "arch/x86/cpu/symbols.h"
+#include "arch/x86/cpu/user.h"
 #include "tests/checks/lbr_match.h"
 
 static const char *has_type_filter(void)

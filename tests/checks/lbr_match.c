@@ -1,6 +1,6 @@
 #include "tests/checks/lbr_match.h"
 
-#include "arch/x86/symbols.h"
+#include "arch/x86/cpu/symbols.h"
 
 /* The address as ring 0 sees it. */
 static uint64_t linked(const struct path_match *match, uint64_t address)

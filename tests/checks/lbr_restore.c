@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "arch/x86/msr.h"
+#include "arch/x86/cpu/msr.h"
 #include "kernel/known_code.h"
 #include "tests/checks/lbr_match.h"
 

@@ -1,7 +1,7 @@
 /* An NMI leaves the interrupted code's registers as they were. */
 #include <inttypes.h>
 
-#include "arch/x86/apic.h"
+#include "arch/x86/smp/apic.h"
 #include "kernel/probe.h"
 #include "kernel/test.h"
 #include "lib/random.h"

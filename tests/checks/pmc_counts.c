@@ -1,9 +1,9 @@
 /* Counts of code whose every instruction is known. */
 #include <inttypes.h>
 
-#include "arch/x86/cpu_call.h"
-#include "arch/x86/user.h"
-#include "arch/x86/wait.h"
+#include "arch/x86/clock/wait.h"
+#include "arch/x86/cpu/user.h"
+#include "arch/x86/smp/cpu_call.h"
 #include "kernel/counting.h"
 #include "kernel/experiment.h"
 #include "kernel/known_code.h"

@@ -1,7 +1,7 @@
 /* The counters' registers, written and read directly. */
 #include <inttypes.h>
 
-#include "arch/x86/msr.h"
+#include "arch/x86/cpu/msr.h"
 #include "kernel/counting.h"
 #include "kernel/known_code.h"
 #include "kernel/test.h"

@@ -1,6 +1,6 @@
 /* The #DB stub while stepping. The periods of a sweep must outlast it, so it is short. */
-#include "arch/x86/layout.h"
-#include "arch/x86/vectors.h"
+#include "arch/x86/memory/layout.h"
+#include "arch/x86/cpu/vectors.h"
 
 #include "kernel/function.inc"
 

@@ -1,8 +1,8 @@
 #include "tests/checks/stepping.h"
 
-#include "arch/x86/descriptors.h"
-#include "arch/x86/instructions.h"
-#include "arch/x86/trap.h"
+#include "arch/x86/cpu/descriptors.h"
+#include "arch/x86/cpu/instructions.h"
+#include "arch/x86/cpu/trap.h"
 
 /* It counts down, and goes on to on_boundary() once it passes zero. */
 interrupt_stub step_entry;

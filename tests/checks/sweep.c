@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "arch/x86/symbols.h"
-#include "arch/x86/watchdog.h"
+#include "arch/x86/cpu/symbols.h"
+#include "arch/x86/smp/watchdog.h"
 #include "kernel/report.h"
 #include "kernel/test.h"
 #include "nmi/nmi.h"

@@ -6,8 +6,8 @@
 
 #include <inttypes.h>
 
-#include "arch/x86/apic.h"
-#include "arch/x86/wait.h"
+#include "arch/x86/clock/wait.h"
+#include "arch/x86/smp/apic.h"
 #include "kernel/counting.h"
 #include "kernel/experiment.h"
 #include "kernel/known_code.h"

@@ -1,5 +1,5 @@
 /* Counters count, stop, and wrap or saturate; totals outgrow them. */
-#include "arch/x86/tsc.h"
+#include "arch/x86/clock/tsc.h"
 #include "tests/checks/uncore_traffic.h"
 
 #define BEFORE_THE_TOP 16 /* fewer than a stir adds */

@@ -1,5 +1,5 @@
 /* Which register is which: each counter is its own, and just its domain's CPUs reach it. */
-#include "arch/x86/cpu_call.h"
+#include "arch/x86/smp/cpu_call.h"
 #include "lib/random.h"
 #include "tests/checks/uncore_traffic.h"
 

@@ -1,9 +1,9 @@
 #include "tests/checks/uncore_traffic.h"
 
-#include "arch/x86/cpu_call.h"
-#include "arch/x86/memory.h"
-#include "arch/x86/numa.h"
-#include "arch/x86/watchdog.h"
+#include "arch/x86/memory/memory.h"
+#include "arch/x86/memory/numa.h"
+#include "arch/x86/smp/cpu_call.h"
+#include "arch/x86/smp/watchdog.h"
 #include "kernel/known_code.h"
 
 /* Spread over a socket's slices or channels, a stir still gives each more than LIVELY. */

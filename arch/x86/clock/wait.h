@@ -1,0 +1,59 @@
+/*
+ * Bounded waits. Each polls in bursts with a PAUSE between: a PAUSE in every turn would blur a
+ * timing by up to 140 cycles, and with none an emulator would not let another CPU run.
+ */
+#pragma once
+
+#include "arch/x86/clock/tsc.h"
+#include "arch/x86/cpu/instructions.h"
+
+#define POLLS_PER_BURST 256
+
+/* Whether the condition came true in time. It is tried once more after the time is up. */
+#define WAIT_UNTIL(condition, microseconds)                             \
+	({                                                              \
+		struct wait wait_ = {.limit = (microseconds)};          \
+		bool met_;                                              \
+		while (!(met_ = (condition)) && wait_continues(&wait_)) \
+			;                                               \
+		met_;                                                   \
+	})
+
+struct wait {
+	uint64_t limit, deadline;
+	unsigned polls;
+	bool expired;
+};
+
+ALWAYS_INLINE bool wait_continues(struct wait *wait)
+{
+	compiler_barrier();
+	if (likely(++wait->polls < POLLS_PER_BURST))
+		return true;
+	if (wait->expired)
+		return false;
+	wait->deadline = wait->deadline ?: tsc_now() + tsc_ticks(wait->limit);
+	wait->expired = tsc_now() > wait->deadline;
+	wait->polls = 0;
+	cpu_pause();
+	return true;
+}
+
+/* About one cycle a turn. */
+ALWAYS_INLINE void spin(uint64_t turns)
+{
+	asm volatile("1: sub $1, %0; jae 1b" : "+r"(turns) : : "cc");
+}
+
+ALWAYS_INLINE void delay_until(uint64_t tsc)
+{
+	while (tsc_now() < tsc) {
+		spin(POLLS_PER_BURST);
+		cpu_pause();
+	}
+}
+
+static inline void delay(uint64_t microseconds)
+{
+	delay_until(tsc_now() + tsc_ticks(microseconds));
+}

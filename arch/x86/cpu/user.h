@@ -1,0 +1,17 @@
+/* Running code in ring 3, which sees the whole image again in the lower half. */
+#pragma once
+
+#include "arch/x86/memory/layout.h"
+#include "lib/bits.h"
+
+/* Where ring 3 sees a function or variable of the image. */
+static inline uint64_t user_address(const void *symbol)
+{
+	return (uintptr_t)symbol - KERNEL_OFFSET;
+}
+
+/*
+ * Calls the function at its user_address(), in ring 3, with interrupts on; one CPU at a time.
+ * It must use no absolute address, which in practice means assembly.
+ */
+void user_call(void (*function)(uint64_t), uint64_t argument);

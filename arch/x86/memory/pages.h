@@ -1,0 +1,39 @@
+/* Page tables. All CPUs share one set; a mapping is added, and never changed or removed. */
+#pragma once
+
+#include "arch/x86/memory/layout.h"
+#include "lib/bytes.h"
+#include "lib/ranges.h"
+
+static inline void *ram_pointer(uint64_t physical)
+{
+	return (void *)(RAM_WINDOW + physical);
+}
+
+static inline uint64_t ram_physical(const void *pointer)
+{
+	return (uintptr_t)pointer - RAM_WINDOW;
+}
+
+/* Maps the image and `ram` and nothing else, so that no device is ever behind a cached mapping. */
+void pages_init(const struct ranges *ram, uint64_t load_address);
+
+/* Switches this CPU to the tables. */
+void pages_load(void);
+
+/* The physical address of the tables that the kernel booted on: they also map low memory at 0. */
+uint64_t pages_boot_root(void);
+
+uint64_t image_physical(const void *symbol);
+
+/* Uncached. NULL if the address is beyond the CPU's reach or memory is short. */
+volatile void *map_device(uint64_t physical, size_t size);
+
+/* Read-only; empty on failure. */
+struct bytes map_firmware(uint64_t physical, size_t size);
+
+/*
+ * A second, read-only view of RAM through one page of the given size: PAGE_SIZE, LARGE_PAGE_SIZE
+ * or HUGE_PAGE_SIZE. NULL if the CPU lacks that size, or if such a page would cover more than RAM.
+ */
+const void *map_with_page_size(const void *ram, uint64_t page_size);
