@@ -5,9 +5,9 @@
 #include "kernel/counting.h"
 #include "kernel/experiment.h"
 #include "kernel/test.h"
-#include "pmu/amd/pure/ibs_caps.h"
-#include "pmu/branch.h"
-#include "pmu/pure/branch_registers.h"
+#include "pmu/branch/branch.h"
+#include "pmu/branch/pure/registers.h"
+#include "pmu/ibs/pure/caps.h"
 #include "pmu/uncore/uncore.h"
 
 #define DEFAULT_SAMPLES 200

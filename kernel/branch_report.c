@@ -7,7 +7,7 @@
 #include "kernel/sample_reporter.h"
 #include "kernel/test.h"
 #include "lib/random.h"
-#include "pmu/branch.h"
+#include "pmu/branch/branch.h"
 
 #define KEPT_SAMPLES 512
 #define TALLY_SLOTS 2048

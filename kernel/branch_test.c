@@ -2,7 +2,7 @@
 
 #include "arch/x86/cpu/msr.h"
 #include "kernel/known_code.h"
-#include "pmu/pure/branch_registers.h"
+#include "pmu/branch/pure/registers.h"
 
 const char *has_branch_records(void)
 {

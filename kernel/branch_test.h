@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernel/test.h"
-#include "pmu/branch.h"
+#include "pmu/branch/branch.h"
 
 /* For `.needs`. The second leaves out BRS, which records only after a counter's overflow. */
 const char *has_branch_records(void);

@@ -14,7 +14,7 @@
 #include "kernel/main.h"
 #include "kernel/platform.h"
 #include "kernel/report.h"
-#include "pmu/branch.h"
+#include "pmu/branch/branch.h"
 #include "pmu/pmu.h"
 
 #define MSR_MPERF 0xe7

@@ -2,8 +2,8 @@
 #include "kernel/report.h"
 #include "kernel/sample_reporter.h"
 #include "kernel/test.h"
-#include "pmu/amd/ibs.h"
-#include "pmu/amd/pure/ibs_decode.h"
+#include "pmu/ibs/ibs.h"
+#include "pmu/ibs/pure/decode.h"
 
 struct source_totals {
 	uint64_t loads, stores, tlb_misses;

@@ -1,8 +1,8 @@
 /* Running known code under one IBS engine: what the IBS checks and measurements share. */
 #pragma once
 
-#include "pmu/amd/ibs.h"
-#include "pmu/amd/pure/ibs_decode.h"
+#include "pmu/ibs/ibs.h"
+#include "pmu/ibs/pure/decode.h"
 
 /* Needs. */
 const char *has_ibs_op(void);

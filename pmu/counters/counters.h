@@ -7,8 +7,8 @@
 
 #include "arch/x86/smp/apic.h"
 #include "nmi/nmi.h"
+#include "pmu/counters/pure/event.h"
 #include "pmu/event.h"
-#include "pmu/pure/counter_event.h"
 
 /* An event, and the counter that it holds from open to close. */
 struct counter {

@@ -5,8 +5,8 @@
 #include "arch/x86/cpu/cpu.h"
 #include "arch/x86/cpu/msr.h"
 #include "arch/x86/memory/memory.h"
+#include "pmu/counters/pure/terms.h"
 #include "pmu/counters/survey.h"
-#include "pmu/pure/counter_terms.h"
 
 PER_CPU struct counter_unit counter_unit;
 

@@ -1,5 +1,5 @@
 /* Serving overflows. */
-#include "pmu/branch.h"
+#include "pmu/branch/branch.h"
 #include "pmu/counters/counters.h"
 
 /* The global registers. As constants, they cost the short path nothing. */

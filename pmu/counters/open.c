@@ -2,9 +2,9 @@
 #include <inttypes.h>
 
 #include "arch/x86/cpu/msr.h"
-#include "pmu/branch.h"
+#include "pmu/branch/branch.h"
 #include "pmu/counters/counters.h"
-#include "pmu/pure/counter_placement.h"
+#include "pmu/counters/pure/placement.h"
 
 static bool encode(const struct counter_caps *caps, struct counter *counter, struct error *error)
 {

@@ -1,8 +1,8 @@
 /* Starting, stopping and reading. An interrupt can come between any two instructions here. */
 #include "arch/x86/cpu/msr.h"
-#include "pmu/branch.h"
+#include "pmu/branch/branch.h"
+#include "pmu/branch/pure/registers.h"
 #include "pmu/counters/counters.h"
-#include "pmu/pure/branch_registers.h"
 
 static uint64_t fixed_control_of(uint64_t select)
 {

@@ -7,9 +7,9 @@
 #include "arch/x86/memory/memory.h"
 #include "arch/x86/smp/cpu_call.h"
 #include "arch/x86/smp/smp.h"
-#include "pmu/amd/pure/uncore_caps.h"
-#include "pmu/intel/pure/uncore_caps.h"
-#include "pmu/pure/uncore_map.h"
+#include "pmu/uncore/pure/amd_caps.h"
+#include "pmu/uncore/pure/intel_caps.h"
+#include "pmu/uncore/pure/map.h"
 #include "pmu/uncore/uncore.h"
 
 #define NO_ANSWER "the uncore registers fault or keep nothing, as on an emulator"

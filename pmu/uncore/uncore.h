@@ -5,7 +5,7 @@
 #pragma once
 
 #include "pmu/event.h"
-#include "pmu/pure/uncore_event.h"
+#include "pmu/uncore/pure/event.h"
 
 struct uncore_set {
 	struct uncore_pmu *pmu;

@@ -17,7 +17,7 @@
 #define KNOWN_RETURN 6
 
 #ifndef __ASSEMBLER__
-#include "pmu/pure/branch_entry.h"
+#include "pmu/branch/pure/entry.h"
 
 _Static_assert(KNOWN_CONDITIONAL == BRANCH_CONDITIONAL && KNOWN_JUMP == BRANCH_JUMP &&
                        KNOWN_INDIRECT_JUMP == BRANCH_INDIRECT_JUMP && KNOWN_CALL == BRANCH_CALL &&

@@ -2,10 +2,10 @@
 #include "tools/cpu/dump.h"
 
 #include "lib/topology.h"
-#include "pmu/amd/pure/ibs_caps.h"
-#include "pmu/amd/pure/uncore_caps.h"
-#include "pmu/pure/branch_caps.h"
-#include "pmu/pure/counter_caps.h"
+#include "pmu/branch/pure/caps.h"
+#include "pmu/counters/pure/caps.h"
+#include "pmu/ibs/pure/caps.h"
+#include "pmu/uncore/pure/amd_caps.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/registers.h"
 

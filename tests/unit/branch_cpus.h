@@ -1,7 +1,7 @@
 /* Small CPUID tables for the tests of branch records. */
 #pragma once
 
-#include "pmu/pure/branch_caps.h"
+#include "pmu/branch/pure/caps.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
-#include "pmu/pure/branch_opcode.h"
-#include "pmu/pure/branch_stack.h"
+#include "pmu/branch/pure/opcode.h"
+#include "pmu/branch/pure/stack.h"
 #include "tests/unit/branch_cpus.h"
 
 #include <criterion/criterion.h>

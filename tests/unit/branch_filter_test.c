@@ -1,5 +1,5 @@
 #include "lib/options.h"
-#include "pmu/pure/branch_filter.h"
+#include "pmu/branch/pure/filter.h"
 #include "tests/unit/branch_cpus.h"
 
 #include <criterion/criterion.h>

@@ -1,8 +1,8 @@
 #include <criterion/criterion.h>
 
 #include "lib/random.h"
-#include "pmu/pure/counter_event.h"
-#include "pmu/pure/counter_placement.h"
+#include "pmu/counters/pure/event.h"
+#include "pmu/counters/pure/placement.h"
 
 #define HYBRID BIT(15)
 #define HYPERVISOR BIT(31)

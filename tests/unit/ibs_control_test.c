@@ -1,4 +1,4 @@
-#include "pmu/amd/pure/ibs_control.h"
+#include "pmu/ibs/pure/control.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "pmu/amd/pure/ibs_decode.h"
+#include "pmu/ibs/pure/decode.h"
 
 #include <criterion/criterion.h>
 #include <inttypes.h>

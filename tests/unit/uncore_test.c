@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "lib/random.h"
-#include "pmu/amd/pure/uncore_caps.h"
-#include "pmu/intel/pure/uncore_caps.h"
-#include "pmu/pure/uncore_event.h"
-#include "pmu/pure/uncore_map.h"
+#include "pmu/uncore/pure/amd_caps.h"
+#include "pmu/uncore/pure/event.h"
+#include "pmu/uncore/pure/intel_caps.h"
+#include "pmu/uncore/pure/map.h"
 
 #define ALL_FEATURES (BIT(22) | BIT(24) | BIT(28))
 

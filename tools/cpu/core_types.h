@@ -1,7 +1,7 @@
 /* The kinds of core in a dump, in the order in which they first appear. */
 #pragma once
 
-#include "pmu/pure/counter_caps.h"
+#include "pmu/counters/pure/caps.h"
 #include "tools/cpu/dump.h"
 
 #define MAX_CORE_TYPES 8

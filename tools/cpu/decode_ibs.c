@@ -1,5 +1,5 @@
 /* `pmuscope decode ibs-op` and `ibs-fetch`. */
-#include "pmu/amd/pure/ibs_decode.h"
+#include "pmu/ibs/pure/decode.h"
 #include "tools/cpu/decoder.h"
 
 enum style {

@@ -1,7 +1,7 @@
 /* `pmuscope decode lbr`. */
 #include <inttypes.h>
 
-#include "pmu/pure/branch_stack.h"
+#include "pmu/branch/pure/stack.h"
 #include "tools/cpu/decoder.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "tools/cpu/uncore_pmus.h"
 
-#include "pmu/amd/pure/uncore_caps.h"
-#include "pmu/pure/uncore_map.h"
+#include "pmu/uncore/pure/amd_caps.h"
+#include "pmu/uncore/pure/map.h"
 
 static void add_pmu(const struct uncore_layout *layout, void *list)
 {

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <perfmon/pfmlib.h>
 
-#include "pmu/pure/counter_terms.h"
+#include "pmu/counters/pure/terms.h"
 #include "pmu/pure/event_names.h"
 #include "tools/cpu/load.h"
 #include "tools/events/tables.h"

@@ -1,5 +1,5 @@
 #include "lib/cpuset.h"
-#include "pmu/amd/pure/ibs_registers.h"
+#include "pmu/ibs/pure/registers.h"
 #include "tools/perf/parts.h"
 
 static GString *add_feature(struct perf_file *file, enum perf_feature feature)

@@ -1,0 +1,223 @@
+#include "pmu/uncore/pure/intel_caps.h"
+
+#define ENABLE BIT(22)
+#define UMASK MASK(15, 8)
+#define SKYLAKE_GLOBAL 0xe01
+#define ALDER_LAKE_GLOBAL 0x2ff0
+
+#define FORMATS(umask, ...)                                              \
+	.formats = ((const struct event_format[]){{"event", MASK(7, 0)}, \
+	                                          {"umask", (umask)},    \
+	                                          {"edge", BIT(18)},     \
+	                                          {"inv", BIT(23)},      \
+	                                          __VA_ARGS__,           \
+	                                          {0}})
+#define FILTER(term, high, low)                                             \
+	{                                                                   \
+		.name = (term), .mask = MASK(high, low), .in_config1 = true \
+	}
+
+#define CLIENT(global) \
+	.counter_stride = 1, .enable = ENABLE, .global_msr = (global), .global_enable = BIT(29)
+#define CBO(global, threshold_top)                                                     \
+	.name = "uncore_cbox", CLIENT(global), .naming = UNCORE_NUMBERED, .width = 44, \
+	FORMATS(UMASK, {"cmask", MASK(threshold_top, 24)})
+#define ARB(global)                                                                    \
+	.name = "uncore_arb", CLIENT(global), .width = 44,                             \
+	FORMATS(UMASK, {"cmask", MASK(28, 24)}), .first_counter_events = {0x80, 0x83}, \
+	.events = {[UNCORE_TRANSFERS] = KNOWN_EVENT(0x0181)}
+#define CLOCK(global, msr)                                                    \
+	.name = "uncore_clock", CLIENT(global), .width = 48, .fixed = true,   \
+	.runs = {{.base = (msr)}}, .count_at = 1,                             \
+	.formats = (const struct event_format[]){{"event", MASK(7, 0)}, {0}}, \
+	.events = {[UNCORE_CLOCKS] = KNOWN_EVENT(UNCORE_FIXED_EVENT)}
+#define CHA(clock_event)                                                                   \
+	.name = "uncore_cha", .naming = UNCORE_NUMBERED, .width = 48, .counter_stride = 1, \
+	.count_at = 8, .first_counter_events = {0x11, 0x36},                               \
+	.events = {[UNCORE_CLOCKS] = KNOWN_EVENT(clock_event),                             \
+	           [UNCORE_READS] = KNOWN_EVENT(0x0350),                                   \
+	           [UNCORE_WRITES] = KNOWN_EVENT(0x0c50)}
+#define EARLY_CHA                                                                               \
+	CHA(0x0000), .select_at = 1, .filter_at = 5, .enable = ENABLE, .box_reset = MASK(1, 0), \
+	             .box_freeze = BIT(8)
+
+static const struct uncore_type skylake_cbo = {
+        CBO(SKYLAKE_GLOBAL, 28),
+        .runs = {{.base = 0x700}, {.first = 7, .base = 0xf70}},
+        .box_stride = 0x10,
+        .count_at = 6,
+        .events = {[UNCORE_LOOKUPS] = KNOWN_EVENT(0x8f34), [UNCORE_MISSES] = KNOWN_EVENT(0x8834)},
+};
+static const struct uncore_type skylake_arb = {
+        ARB(SKYLAKE_GLOBAL),
+        .runs = {{.base = 0x3b0}},
+        .select_at = 2,
+};
+static const struct uncore_type skylake_clock = {CLOCK(SKYLAKE_GLOBAL, 0x394)};
+
+static const struct uncore_type ice_lake_cbo = {
+        CBO(0, 28),
+        .runs = {{.base = 0x700}},
+        .box_stride = 8,
+        .count_at = 2,
+};
+static const struct uncore_type ice_lake_arb = {
+        ARB(0),
+        .runs = {{.base = 0x3b1}},
+        .select_at = 2,
+};
+static const struct uncore_type ice_lake_clock = {CLOCK(0, 0x394)};
+
+static const struct uncore_type tiger_lake_cbo = {
+        CBO(SKYLAKE_GLOBAL, 28),
+        .runs = {{.base = 0x700}},
+        .box_stride = 8,
+        .count_at = 2,
+};
+
+static const struct uncore_type alder_lake_cbo = {
+        CBO(ALDER_LAKE_GLOBAL, 29),
+        .runs = {{.base = 0x2000}},
+        .box_stride = 8,
+        .count_at = 2,
+};
+static const struct uncore_type alder_lake_arb = {
+        ARB(ALDER_LAKE_GLOBAL),
+        .naming = UNCORE_NUMBERED,
+        .runs = {{.base = 0x2fd0}},
+        .box_stride = 8,
+        .count_at = 2,
+};
+static const struct uncore_type alder_lake_clock = {CLOCK(ALDER_LAKE_GLOBAL, 0x2fde)};
+
+static const struct uncore_type skylake_cha = {
+        EARLY_CHA,
+        .runs = {{.base = 0xe00}},
+        .box_stride = 0x10,
+        .filters = 2,
+        FORMATS(UMASK, {"tid_en", BIT(19)}, {"thresh", MASK(31, 24)}, FILTER("filter_tid", 8, 0),
+                FILTER("filter_state", 26, 17), FILTER("filter_rem", 32, 32),
+                FILTER("filter_loc", 33, 33), FILTER("filter_all_op", 35, 35),
+                FILTER("filter_nm", 36, 36), FILTER("filter_not_nm", 37, 37),
+                FILTER("filter_opc0", 50, 41), FILTER("filter_opc1", 60, 51),
+                FILTER("filter_nc", 62, 62), FILTER("filter_isoc", 63, 63)),
+};
+
+static const struct uncore_type ice_lake_cha = {
+        EARLY_CHA,
+        .runs = {{.base = 0xe00}, {.first = 18, .base = 0xf0a}, {.first = 34, .base = 0xb60}},
+        .box_stride = 0xe,
+        .filters = 1,
+        FORMATS(UMASK | MASK(57, 32), {"tid_en", BIT(19)}, {"thresh", MASK(31, 24)},
+                FILTER("filter_tid", 9, 0)),
+};
+
+static const struct uncore_type sapphire_rapids_cha = {
+        CHA(0x0001),
+        .width_unconfirmed = true,
+        .runs = {{.base = 0x2000}},
+        .box_stride = 0x10,
+        .select_at = 2,
+        .filter_at = 14,
+        .filters = 1,
+        .box_reset = MASK(9, 8),
+        .box_freeze = BIT(0),
+        FORMATS(UMASK | MASK(63, 32), {"tid_en", BIT(16)}, {"thresh", MASK(31, 24)},
+                FILTER("filter_tid", 9, 0)),
+};
+
+#define CBO_CONFIG                               \
+	{                                        \
+		.msr = 0x396, .mask = MASK(3, 0) \
+	}
+#define BANK(kind, box_count, counter_count)                                        \
+	{                                                                           \
+		.type = &(kind), .boxes = (box_count), .counters = (counter_count), \
+		.events_confirmed = true                                            \
+	}
+
+static const struct uncore_model {
+	const uint8_t *models;
+	struct slice_register slices;
+	bool counts_graphics; /* as a slice: there is one CBo for each core */
+	/* The first has a box for each slice, up to the number given here. */
+	struct uncore_bank banks[UNCORE_MAX_BANKS];
+} table[] = {
+        {.models = MODELS(0x4e, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6), /* Skylake to Comet Lake */
+         .slices = CBO_CONFIG,
+         .counts_graphics = true,
+         .banks = {BANK(skylake_cbo, 8, 2), BANK(skylake_arb, 1, 2), BANK(skylake_clock, 1, 1)}},
+        {.models = MODELS(0x7d, 0x7e), /* Ice Lake */
+         .slices = CBO_CONFIG,
+         .banks = {BANK(ice_lake_cbo, 15, 2), BANK(ice_lake_arb, 1, 1),
+                   BANK(ice_lake_clock, 1, 1)}},
+        {.models = MODELS(0x8c, 0x8d, 0xa7), /* Tiger and Rocket Lake */
+         .slices = CBO_CONFIG,
+         .banks = {BANK(tiger_lake_cbo, 15, 2), BANK(skylake_arb, 1, 2),
+                   BANK(skylake_clock, 1, 1)}},
+        {.models = MODELS(0x97, 0x9a, 0xb7, 0xba, 0xbf, 0xbe), /* Alder and Raptor Lake */
+         .slices = CBO_CONFIG,
+         .banks = {BANK(alder_lake_cbo, 15, 2), BANK(alder_lake_arb, 2, 2),
+                   BANK(alder_lake_clock, 1, 1)}},
+        {.models = MODELS(0x55), /* Skylake-SP to Cooper Lake */
+         .slices = {.pci_id = 0x20838086, .pci_offset = 0x9c, .mask = MASK(27, 0)},
+         .banks = {BANK(skylake_cha, 28, 4)}},
+        {.models = MODELS(0x6a, 0x6c), /* Ice Lake-SP */
+         .slices = {.pci_id = 0x345b8086, .pci_offset = 0x9c, .mask = UINT64_MAX},
+         .banks = {BANK(ice_lake_cha, 40, 4)}},
+        {.models = MODELS(0x8f, 0xcf), /* Sapphire and Emerald Rapids */
+         .slices = {.msr = 0x2ffe, .mask = MASK(31, 0)},
+         .banks = {BANK(sapphire_rapids_cha, 64, 4)}},
+};
+
+static const struct uncore_model *find_model(const struct cpu_model *cpu)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(table) && !cpu->under_hypervisor; i++)
+		if (intel_model_in(cpu, table[i].models))
+			return &table[i];
+	return NULL;
+}
+
+const struct slice_register *intel_slice_register(const struct cpuid_source *source)
+{
+	const struct cpu_model cpu = cpu_model_from_cpuid(source);
+	const struct uncore_model *model = find_model(&cpu);
+
+	return model ? &model->slices : NULL;
+}
+
+static unsigned count_slices(const struct uncore_model *model, const struct cpuid_source *source,
+                             uint64_t slice_value)
+{
+	const uint64_t field = slice_value & model->slices.mask;
+	const uint64_t slices = model->slices.msr ? field : (uint64_t)__builtin_popcountll(field);
+	const uint64_t cores = bits(cpuid_leaf(source, 0xb, 1).ebx, 15, 0) /
+	                       (bits(cpuid_leaf(source, 0xb, 0).ebx, 15, 0) ?: 1);
+
+	return min_u64(model->counts_graphics ? min_u64(slices, cores) : slices,
+	               model->banks[0].boxes);
+}
+
+struct uncore_caps intel_uncore_caps(const struct cpuid_source *source, uint64_t slice_value)
+{
+	const struct cpu_model cpu = cpu_model_from_cpuid(source);
+	const struct uncore_model *model = find_model(&cpu);
+	struct uncore_caps caps = {0};
+
+	if (!model) {
+		caps.absent = cpu.under_hypervisor
+		                      ? "a guest has no uncore counters: boot on the host"
+		                      : "this model is not in the table of uncore registers";
+		return caps;
+	}
+	for (size_t i = 0; i < UNCORE_MAX_BANKS; i++) {
+		struct uncore_bank bank = model->banks[i];
+
+		if (i == 0)
+			bank.boxes = count_slices(model, source, slice_value);
+		uncore_add_bank(&caps, bank);
+	}
+	if (!caps.count)
+		caps.absent = "the register that gives the number of CHAs is hidden or reads 0";
+	return caps;
+}
