@@ -1,8 +1,8 @@
 /* The time that one IBS sample takes from the code that it interrupts. */
 #include "arch/x86/clock/tsc.h"
 #include "kernel/experiment.h"
-#include "kernel/ibs_sampling.h"
 #include "kernel/test.h"
+#include "tests/rig/ibs_sampling.h"
 
 #define OP_PERIOD 8192
 #define FETCH_PERIOD 1024

@@ -2,9 +2,9 @@
 #include "arch/x86/memory/memory.h"
 #include "arch/x86/smp/watchdog.h"
 #include "kernel/experiment.h"
-#include "kernel/ibs_sampling.h"
 #include "kernel/test.h"
-#include "kernel/workload.h"
+#include "profile/workload.h"
+#include "tests/rig/ibs_sampling.h"
 
 #define PERIOD 400
 #define DEFAULT_SAMPLES 1000

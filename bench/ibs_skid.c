@@ -1,8 +1,8 @@
 /* How long after the tag an op retires, and how far the code runs on before the NMI. */
 #include "kernel/experiment.h"
-#include "kernel/ibs_sampling.h"
 #include "kernel/known_code.h"
 #include "kernel/test.h"
+#include "tests/rig/ibs_sampling.h"
 
 #define PERIOD 3000
 #define DEFAULT_SAMPLES 2000

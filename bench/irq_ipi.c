@@ -1,5 +1,5 @@
-#include "kernel/probe.h"
 #include "kernel/test.h"
+#include "tests/rig/probe.h"
 
 MEASUREMENT(irq_ipi, .name = "irq.ipi", .about = "A fixed-vector IPI that a CPU sends to itself")
 {

@@ -2,9 +2,9 @@
 #include "arch/x86/smp/apic.h"
 #include "arch/x86/smp/apic_timer.h"
 #include "arch/x86/smp/watchdog.h"
-#include "kernel/probe.h"
 #include "kernel/test.h"
 #include "lib/random.h"
+#include "tests/rig/probe.h"
 
 #define LEAD (20 * MICROSECOND)
 

@@ -1,7 +1,7 @@
 #include "arch/x86/clock/wait.h"
-#include "kernel/branch_test.h"
 #include "kernel/experiment.h"
 #include "kernel/known_code.h"
+#include "tests/rig/branch_test.h"
 
 #define TRIALS 200
 #define PERIOD 211 /* branches: enough to refill the deepest stack */

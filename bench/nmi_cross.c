@@ -2,9 +2,9 @@
 #include <stdio.h>
 
 #include "arch/x86/smp/cpu_call.h"
-#include "kernel/nmi_target.h"
 #include "kernel/test.h"
-#include "kernel/tsc_offset.h"
+#include "tests/rig/nmi_target.h"
+#include "tests/rig/tsc_offset.h"
 
 #define DEFAULT_SAMPLES 2000
 

@@ -1,5 +1,5 @@
-#include "kernel/latch_probe.h"
 #include "kernel/test.h"
+#include "tests/rig/latch_probe.h"
 
 /* Long enough for the second NMI to arrive and be held. */
 #define LINGER (2 * MICROSECOND)

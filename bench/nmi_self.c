@@ -1,5 +1,5 @@
-#include "kernel/probe.h"
 #include "kernel/test.h"
+#include "tests/rig/probe.h"
 
 MEASUREMENT(nmi_self, .name = "nmi.self",
             .about = "An NMI that a CPU sends to itself: entry, and return")

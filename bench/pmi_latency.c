@@ -3,8 +3,8 @@
  * The stub reads it before it dispatches or writes any MSR, and nothing freezes the counters.
  */
 #include "kernel/experiment.h"
-#include "kernel/overflow.h"
 #include "kernel/test.h"
+#include "tests/rig/overflow.h"
 
 #define DEFAULT_SAMPLES 2000
 #define COST_TRIES 15

@@ -8,7 +8,7 @@
 #include "kernel/known_code.h"
 #include "kernel/report.h"
 #include "kernel/test.h"
-#include "kernel/uncore_meter.h"
+#include "tests/rig/uncore_meter.h"
 
 #define TIMES_THE_L3 4
 #define LEAST_BUFFER (4 * MIB)

@@ -9,7 +9,7 @@ KERNEL_CFLAGS := $(COMMON_CFLAGS) $(KERNEL_TARGET_FLAGS) -fbuiltin -fno-strict-a
 KERNEL_TIDY_FLAGS := $(COMMON_CFLAGS) $(KERNEL_TARGET_FLAGS) -nostdlibinc -isystem $(NEWLIB)/include
 
 KERNEL_ONLY_SOURCES := $(filter-out $(PURE_SOURCES),$(sort $(shell \
-	find boot arch nmi pmu kernel bench tests/checks -name '*.[cS]' 2>/dev/null)))
+	find boot arch nmi pmu kernel profile bench tests/rig tests/checks -name '*.[cS]' 2>/dev/null)))
 KERNEL_OBJECTS := $(patsubst %,$(BUILD)/kernel/%.o,$(KERNEL_ONLY_SOURCES) $(PURE_SOURCES))
 
 $(NEWLIB)/libc.a: scripts/build-newlib.sh

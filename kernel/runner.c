@@ -6,13 +6,13 @@
 #include "arch/x86/memory/memory.h"
 #include "arch/x86/smp/cpu_call.h"
 #include "arch/x86/smp/watchdog.h"
-#include "kernel/event_plan.h"
 #include "kernel/fault_text.h"
 #include "kernel/report.h"
 #include "kernel/test.h"
 #include "kernel/verdict.h"
 #include "nmi/nmi.h"
 #include "pmu/event.h"
+#include "profile/event_plan.h"
 
 #define MAX_TESTS 512
 

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# For tests/bench/sample-cost.sh. Each sample has an address and a time, as pmuscope's have.
+# For tests/speed/sample-cost.sh. Each sample has an address and a time, as pmuscope's have.
 
 cost_ibs_op() {
 	record -e ibs_op// -c 20000 -R known miss 2000000

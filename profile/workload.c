@@ -1,0 +1,87 @@
+#include "profile/workload.h"
+
+#include "arch/x86/memory/numa.h"
+#include "arch/x86/smp/watchdog.h"
+#include "kernel/test.h"
+#include "lib/random.h"
+
+#define STEP_INSTRUCTIONS 20000
+#define LEAST_BUFFER MIB
+#define MIXED_BUFFER (4 * MIB)
+
+void workload_link_chain(void *buffer, size_t size)
+{
+	struct line {
+		struct line *next;
+	} __attribute__((aligned(CACHE_LINE))) *lines = buffer;
+	uint64_t seed = size;
+
+	/* Each line goes into the cycle behind a random earlier one. */
+	lines[0].next = &lines[0];
+	for (size_t i = 1; i < size / CACHE_LINE; i++) {
+		struct line *earlier = &lines[random_below(&seed, i)];
+
+		lines[i].next = earlier->next;
+		earlier->next = &lines[i];
+		watchdog_feed();
+	}
+}
+
+/* Twice the L3, so that most accesses miss it; or as near to that as memory allows. */
+static void borrow_buffer(struct workload *workload)
+{
+	workload->size =
+	        workload->choice == WORKLOAD_MIXED
+	                ? MIXED_BUFFER
+	                : align_up(max_u64(2 * this_cpu()->topology.l3_bytes, MIXED_BUFFER),
+	                           LEAST_BUFFER);
+	while (workload->size > LEAST_BUFFER &&
+	       !(workload->buffer = numa_borrow_near(this_cpu_number(), workload->size)))
+		workload->size = align_down(workload->size / 2, LEAST_BUFFER);
+	workload->buffer = workload->buffer ?: test_memory(workload->size);
+}
+
+void workload_open(struct workload *workload, enum workload_choice choice)
+{
+	*workload = (struct workload){.choice = choice};
+	if (choice == WORKLOAD_SPIN || choice == WORKLOAD_BRANCHES)
+		return;
+	borrow_buffer(workload);
+	workload_link_chain(workload->buffer, workload->size);
+	workload->chase_at = workload->buffer;
+}
+
+static void stream(struct workload *workload, size_t lines)
+{
+	if (workload->stream_at + lines * CACHE_LINE > workload->size)
+		workload->stream_at = 0;
+	workload_stream(lines, workload->buffer + workload->stream_at);
+	workload->stream_at += lines * CACHE_LINE;
+}
+
+static void run_part(struct workload *workload, enum workload_choice part, uint64_t instructions)
+{
+	if (part == WORKLOAD_SPIN)
+		workload_spin(instructions / 2);
+	else if (part == WORKLOAD_BRANCHES)
+		workload_branches(instructions / 7);
+	else if (part == WORKLOAD_CHASE)
+		workload->chase_at = workload_chase(instructions / 3, workload->chase_at);
+	else
+		stream(workload, instructions / 4);
+}
+
+void workload_step(struct workload *workload)
+{
+	uint64_t stored;
+
+	if (workload->choice != WORKLOAD_MIXED) {
+		run_part(workload, workload->choice, STEP_INSTRUCTIONS);
+		return;
+	}
+	run_part(workload, WORKLOAD_SPIN, STEP_INSTRUCTIONS * 4 / 10);
+	run_part(workload, WORKLOAD_BRANCHES, STEP_INSTRUCTIONS * 3 / 10);
+	run_part(workload, WORKLOAD_STREAM, STEP_INSTRUCTIONS / 10);
+	run_part(workload, WORKLOAD_CHASE, STEP_INSTRUCTIONS / 10);
+	workload_store(STEP_INSTRUCTIONS / 10 / 3, &stored);
+}

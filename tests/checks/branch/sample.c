@@ -1,0 +1,79 @@
+/* Stacks that come with a counter's samples. */
+#include "tests/checks/branch/match.h"
+
+#define PERIOD 1009 /* a prime, so that the samples fall all along the chain */
+#define TURNS 480   /* for at least 32 samples */
+
+struct sampled_chain {
+	unsigned samples;
+	unsigned right;  /* an unbroken run of the chain that fills the stack */
+	unsigned frozen; /* with no branch of the handler's, though the interrupt itself may show */
+	unsigned moved;  /* with another top than the sample before */
+	struct error last_error;
+};
+
+static bool is_right(const struct branch_stack *stack, struct error *error)
+{
+	const unsigned depth = branch_caps()->depth;
+	const unsigned filled = stack->count + stack->non_branches + stack->handler_branches;
+	struct path_match match = {.path = &lbr_chain_path, .anywhere = true};
+
+	if (filled != depth)
+		return refuse(error, "a stack has %u entries, and should have %u", filled, depth);
+	for (unsigned age = 0; age < stack->count; age++)
+		match.least += stack->at[age].path != BRANCH_PATH_WRONG;
+	return path_matches(&match, stack, error);
+}
+
+static struct sampled_chain sample_chain(void)
+{
+	struct event *event = test_open_branch_event(PERIOD, BIT(BRANCHES_ANY));
+	struct sampled_chain run = {0};
+	struct branch_stack stack;
+	uint64_t last_top = 0;
+
+	event_start(event);
+	lbr_chain(TURNS);
+	event_stop(event);
+	for_each_sample(sample, &event->ring) {
+		branch_sample_stack(event, sample, &stack);
+		run.samples++;
+		run.right += is_right(&stack, &run.last_error);
+		run.frozen += stack.count && stack.handler_branches <= 1;
+		run.moved += stack.count && stack.at[0].from != last_top;
+		last_top = stack.count ? stack.at[0].from : 0;
+	}
+	REQUIRE(run.samples >= 16, "only %u samples came; see the pmc checks", run.samples);
+	return run;
+}
+
+/* Tolerance: a quarter of the samples may hold other code, such as an interrupt's. */
+CHECK(lbr_sample, .name = "lbr.sample", .needs = has_branch_records,
+      .about = "Each sample of a known loop carries a fresh, full and unbroken stack of its "
+               "branches")
+{
+	const struct sampled_chain run = sample_chain();
+
+	EXPECT(4 * run.right >= 3 * run.samples, "only %u of %u stacks are right: %s", run.right,
+	       run.samples, run.last_error.text);
+	EXPECT(2 * run.moved >= run.samples, "only %u of %u stacks differ from the one before",
+	       run.moved, run.samples);
+}
+
+static const char *has_freeze(void)
+{
+	return has_running_branch_records()
+	               ?: branch_caps()->freeze ? NULL
+	                                        : "this CPU cannot freeze its branch records";
+}
+
+/* Tolerance: likewise. */
+CHECK(lbr_freeze, .name = "lbr.freeze", .needs = has_freeze,
+      .about = "A counter's interrupt freezes the records before the handler takes a branch")
+{
+	const struct sampled_chain run = sample_chain();
+
+	EXPECT(4 * run.frozen >= 3 * run.samples,
+	       "only %u of %u stacks have the interrupted code's branch on top", run.frozen,
+	       run.samples);
+}

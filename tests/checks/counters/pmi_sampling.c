@@ -1,0 +1,220 @@
+/* Sampling through the driver. */
+#include <inttypes.h>
+
+#include "kernel/counting.h"
+#include "kernel/experiment.h"
+#include "kernel/known_code.h"
+#include "kernel/report.h"
+#include "kernel/test.h"
+#include "tests/rig/probe.h"
+
+/* At six instructions a cycle, still several times what an interrupt takes. */
+#define PERIOD UINT64_C(50000)
+#define TURNS UINT64_C(500000)
+#define ATTEMPTS 4       /* an SMI that outlasts a period costs samples, and adds to the count */
+#define HANDLER_LOSS 100 /* instructions that pass while a running counter is reloaded */
+
+struct outcome {
+	uint64_t total, samples, in_loop;
+	struct nmi_counts nmis;
+};
+
+static struct outcome run_group(struct event *leader, uint64_t turns)
+{
+	const struct nmi_counts before = nmi_counts_now();
+	struct outcome outcome = {.total = count_call(leader, workload_spin, turns)};
+
+	nmi_settle();
+	outcome.nmis = nmi_counts_since(before);
+	for_each_sample(sample, &leader->ring) {
+		outcome.samples++;
+		outcome.in_loop += sample->ip == (uintptr_t)workload_spin_loop ||
+		                   sample->ip == (uintptr_t)workload_spin_branch;
+	}
+	return outcome;
+}
+
+/* Samples instructions. `longest` narrows what the counter is armed with; 0 leaves it. */
+static struct outcome sample_loop(struct event_attr attr, uint64_t longest)
+{
+	struct outcome outcome;
+	uint64_t witnessed;
+
+	attr.type = EVENT_TYPE_HARDWARE;
+	attr.config = HARDWARE_INSTRUCTIONS;
+	for (unsigned attempt = 0; attempt < ATTEMPTS; attempt++) {
+		struct event *event = open_or_skip(&attr, NULL);
+		struct event *witness = open_hardware(HARDWARE_INSTRUCTIONS, 0, event);
+
+		event->period.limits.max = longest ?: event->period.limits.max;
+		outcome = run_group(event, TURNS);
+		witnessed = event_read(witness);
+		event_close(event);
+		if (distance_u64(outcome.samples, outcome.total / attr.period) <= 1)
+			break;
+	}
+	EXPECT_NEAR(outcome.samples, outcome.total / attr.period, 1);
+	EXPECT_NEAR(outcome.total, witnessed,
+	            HANDLER_LOSS * (1 + outcome.samples + outcome.nmis.delivered));
+	EXPECT(outcome.total >= 2 * TURNS, "the total, %" PRIu64 ", is less than the loop",
+	       outcome.total);
+	EXPECT_RANGE(outcome.in_loop, outcome.samples * 3 / 4, outcome.samples);
+	EXPECT_EQ(outcome.nmis.unknown, 0);
+	return outcome;
+}
+
+CHECK(pmi_period, .name = "pmi.period", .needs = has_counters,
+      .about = "One sample a period, in the loop that ran, and a total that another counter shares")
+{
+	const struct outcome outcome = sample_loop((struct event_attr){.period = PERIOD}, 0);
+
+	EXPECT_NEAR(outcome.nmis.sample, outcome.samples, 1);
+}
+
+CHECK(pmi_vector, .name = "pmi.vector", .needs = has_counters,
+      .about = "Sampling works as well by a fixed vector, and then raises no NMI")
+{
+	const struct outcome outcome =
+	        sample_loop((struct event_attr){.period = PERIOD, .fixed_vector = true}, 0);
+
+	EXPECT_EQ(outcome.nmis.delivered, 0);
+}
+
+CHECK(pmi_long_period, .name = "pmi.long-period", .needs = has_counters,
+      .about = "A period longer than one arming gives one sample; the longest of all only counts")
+{
+	const struct outcome pieces =
+	        sample_loop((struct event_attr){.period = 4 * PERIOD}, PERIOD);
+	const struct outcome longest = sample_loop((struct event_attr){.period = INT64_MAX}, 0);
+
+	EXPECT_RANGE(pieces.nmis.sample, 3 * pieces.samples, 6 * (pieces.samples + 1));
+	EXPECT_EQ(longest.nmis.delivered, 0);
+}
+
+static void run_short_period(uint64_t period)
+{
+	const uint64_t turns = PERIOD / 2;
+	struct event *first = open_hardware(HARDWARE_INSTRUCTIONS, period, NULL);
+	struct event *second = open_hardware(HARDWARE_CYCLES, period, first);
+	const struct outcome outcome = run_group(first, turns);
+	struct record *row = report_row("short_periods");
+
+	record_number(row, "cpu", this_cpu_number());
+	record_number(row, "period", period);
+	record_number(row, "nmis", outcome.nmis.delivered);
+	record_number(row, "late", outcome.nmis.late);
+	record_number(row, "samples", outcome.samples + first->ring.dropped);
+	record_number(row, "throttled", first->throttled + second->throttled);
+	report_send(row);
+	EXPECT_RANGE(outcome.nmis.sample, 1, 2 * EVENT_BURST + 2);
+	EXPECT(outcome.total >= turns, "the total, %" PRIu64 ", is less than half of the loop",
+	       outcome.total);
+	EXPECT_EQ(outcome.nmis.unknown, 0);
+	event_close(first);
+}
+
+CHECK(pmi_short_period, .name = "pmi.short-period", .needs = has_counters,
+      .about = "Two counters at periods down to the least neither lock the CPU up nor stall")
+{
+	struct event *event = open_hardware(HARDWARE_INSTRUCTIONS, PERIOD, NULL);
+	const uint64_t least = event->period.limits.min;
+
+	event_close(event);
+	for (uint64_t period = 512; period > least; period /= 16)
+		run_short_period(period);
+	run_short_period(least);
+}
+
+CHECK(pmi_unmask_order, .name = "pmi.unmask-order", .needs = has_intel_counters,
+      .about = "This core's order of unmasking gives one NMI an overflow; the others are reported")
+{
+	static const char *const names[] = {
+	        [UNMASK_EARLY] = "early", [UNMASK_MID] = "mid", [UNMASK_LATE] = "late"};
+	const enum unmask_order own = this_counter_unit()->caps.model->unmask;
+
+	for (enum unmask_order order = 0; order < ARRAY_SIZE(names); order++) {
+		counters_set_unmask_order(order);
+
+		struct event *event = open_hardware(HARDWARE_INSTRUCTIONS, PERIOD, NULL);
+		const struct outcome outcome = run_group(event, TURNS);
+		const uint64_t empty = outcome.nmis.delivered - outcome.nmis.sample;
+
+		event_close(event);
+		if (order == own) {
+			EXPECT(outcome.samples, "no sample came");
+			EXPECT_RANGE(empty, 0, 1); /* the stop can wipe one overflow */
+		} else if (outcome.nmis.unknown) {
+			test_planted_nmis(outcome.nmis.unknown);
+			test_observe("unmasking %s gives %" PRIu64 " empty NMIs for %" PRIu64
+			             " overflows",
+			             names[order], empty, outcome.nmis.sample);
+		}
+	}
+}
+
+CHECK(pmi_foreign, .name = "pmi.foreign", .needs = has_counters,
+      .about =
+              "An NMI from elsewhere is not taken for an overflow, whatever the status was at boot")
+{
+	struct event *event = open_hardware(HARDWARE_INSTRUCTIONS, INT64_MAX, NULL);
+	const struct nmi_counts before = nmi_counts_now();
+
+	event_start(event);
+	test_planted_nmis(1);
+	send_nmi_to_self();
+	EXPECT_EQ(nmi_counts_since(before).unknown, 1);
+	EXPECT_EQ(ring_count(&event->ring), 0);
+	workload_spin(PERIOD);
+	EXPECT(event_read(event) >= 2 * PERIOD, "the counter stands still after the NMI");
+}
+
+#define MOST_GAPS 256
+
+/* Sees every NMI and claims none. Whether one was served shows when the next comes. */
+struct spy {
+	struct nmi_source source;
+	uint64_t served, previous_entry, last_served_entry;
+	size_t count;
+	uint64_t gaps[MOST_GAPS];
+};
+
+NMI_CODE static unsigned spy_on(struct nmi_source *source, const struct iret_frame *interrupted)
+{
+	struct spy *spy = CONTAINER_OF(source, struct spy, source);
+
+	(void)interrupted;
+	if (THIS_CPU(nmi_line).served != spy->served)
+		spy->last_served_entry = spy->previous_entry;
+	else if (spy->last_served_entry && spy->count < MOST_GAPS)
+		spy->gaps[spy->count++] = spy->previous_entry - spy->last_served_entry;
+	spy->served = THIS_CPU(nmi_line).served;
+	spy->previous_entry = THIS_CPU(nmi_line).entry_tsc;
+	return 0;
+}
+
+CHECK(pmi_late, .name = "pmi.late", .needs = has_counters,
+      .about = "When two counters overflow close together, an empty NMI is late, not unknown")
+{
+	static const struct experiment gaps = {.series = {{.name = "pmi.late",
+	                                                   .from = "the last NMI that was served",
+	                                                   .to = "an NMI that found nothing"}}};
+	struct spy *spy = test_memory(sizeof(*spy));
+	/* The second drifts through the time that the first one's NMI takes. */
+	struct event *first = open_hardware(HARDWARE_INSTRUCTIONS, PERIOD / 4, NULL);
+	struct event *second = open_hardware(HARDWARE_INSTRUCTIONS, PERIOD / 4 + 16, first);
+
+	spy->source.poll = spy_on;
+	spy->served = THIS_CPU(nmi_line).served;
+	nmi_attach(&nmi_line, &spy->source);
+
+	const struct outcome outcome = run_group(first, 2 * TURNS);
+
+	nmi_detach(&nmi_line, &spy->source);
+	EXPECT(outcome.samples, "no sample came");
+	EXPECT_NEAR(ring_count(&second->ring), outcome.samples, 2 + outcome.samples / 16);
+	EXPECT_EQ(outcome.nmis.unknown, 0);
+	if (spy->count)
+		experiment_report(
+		        &gaps, 0,
+		        &(struct distribution){.samples = spy->gaps, .count = spy->count});
+}

@@ -1,7 +1,0 @@
-/* The IBS engines as sources for the race sweep. */
-#pragma once
-
-#include "tests/checks/sweep.h"
-
-struct sweep_source ibs_op_sweep_source(void);
-struct sweep_source ibs_fetch_sweep_source(void);

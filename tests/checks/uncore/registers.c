@@ -1,0 +1,113 @@
+/* Which register is which: each counter is its own, and just its domain's CPUs reach it. */
+#include "arch/x86/smp/cpu_call.h"
+#include "lib/random.h"
+#include "tests/checks/uncore/traffic.h"
+
+#define MARKER_TAG 0x5a
+#define MARKER_CPU MASK(23, 8)
+#define MARKER_PMU MASK(39, 24)
+
+static bool inverted;
+
+static uint64_t pattern(const struct uncore_set *set, unsigned counter)
+{
+	uint64_t seed = (uint64_t)set->pmu->pmu.id << 32 | set->owner << 8 | counter;
+
+	return (random_next(&seed) ^ -(uint64_t)inverted) & MASK(uncore_type_of(set)->width - 1, 0);
+}
+
+static void write_patterns(void *argument)
+{
+	struct uncore_set *set = argument;
+
+	set->touched = true;
+	for (unsigned i = 0; i < set->pmu->box.counters; i++)
+		wrmsr(uncore_count_msr(&set->pmu->box, i), pattern(set, i));
+}
+
+static void expect_patterns(void *argument)
+{
+	const struct uncore_set *set = argument;
+	const struct uncore_type *type = uncore_type_of(set);
+
+	for (unsigned i = 0; i < set->pmu->box.counters; i++) {
+		const uint32_t msr = uncore_count_msr(&set->pmu->box, i);
+		const uint64_t value = rdmsr(msr);
+		const bool only_high_bits = (uint32_t)value == (uint32_t)pattern(set, i);
+
+		if (!EXPECT_IF(!(type->width_unconfirmed && only_high_bits),
+		               value == pattern(set, i),
+		               SET_FORMAT ": MSR %#x holds %#" PRIx64 " after a write of %#" PRIx64,
+		               SET_NAME(set), msr, value, pattern(set, i)))
+			return;
+		if (type->rdpmc_first)
+			EXPECT(rdpmc(uncore_rdpmc_index(type, i)) == value,
+			       SET_FORMAT ": RDPMC %u does not read MSR %#x", SET_NAME(set),
+			       uncore_rdpmc_index(type, i), msr);
+	}
+}
+
+UNCORE_CHECK(uncore_registers, .name = "uncore.registers", .needs = uncore_why_absent,
+             .about = "Every uncore counter keeps each bit of a value of its own; RDPMC agrees")
+{
+	/* CPUID promises AMD's boxes. Intel's are only inferred from the model. */
+	EXPECT_IF(boot_cpu_model.vendor == VENDOR_AMD, !uncore_missing.count,
+	          "the registers of %s on CPU %u fault or keep nothing; boxes left out: %u",
+	          uncore_missing.first, uncore_missing.first_cpu, uncore_missing.count);
+	for (int round = 0; round < 2; round++) {
+		inverted = round;
+		for_each_usable_set(set)
+			cpu_call_or_fault(set->owner, write_patterns, set);
+		for_each_usable_set(set)
+			cpu_call_or_fault(set->owner, expect_patterns, set);
+	}
+}
+
+static uint64_t marker(const struct uncore_set *set)
+{
+	return FIELD_PUT(MARKER_PMU, set->pmu->pmu.id) | FIELD_PUT(MARKER_CPU, set->owner) |
+	       MARKER_TAG;
+}
+
+static void write_marker(void *argument)
+{
+	struct uncore_set *set = argument;
+
+	set->touched = true;
+	wrmsr(uncore_count_msr(&set->pmu->box, 0), marker(set));
+}
+
+static void expect_markers(void *argument)
+{
+	const unsigned cpu = this_cpu_number();
+
+	(void)argument;
+	for_each_uncore_set(set) {
+		if (!uncore_set_has(set, cpu))
+			continue;
+		const uint64_t value = rdmsr(uncore_count_msr(&set->pmu->box, 0));
+		const struct pmu *pmu = pmu_by_id(FIELD_GET(MARKER_PMU, value));
+
+		if (value == marker(set))
+			continue;
+		if (pmu && bits(value, 7, 0) == MARKER_TAG)
+			test_fail("in %s, CPU %u reads the marker that CPU %" PRIu64
+			          " wrote to %s, not that of its own domain's CPU %u",
+			          set->pmu->pmu.name, cpu, FIELD_GET(MARKER_CPU, value), pmu->name,
+			          set->owner);
+		else
+			test_fail("in %s, CPU %u reads %#" PRIx64
+			          ", not the marker that CPU %u wrote",
+			          set->pmu->pmu.name, cpu, value, set->owner);
+	}
+}
+
+/* All markers are in place at once, so a CPU that reads its own domain's can see no other's. */
+UNCORE_CHECK(uncore_scope, .name = "uncore.scope", .needs = uncore_why_absent,
+             .about = "A marker that one CPU writes is read back by exactly the CPUs of its domain")
+{
+	for_each_usable_set(set)
+		cpu_call_or_fault(set->owner, write_marker, set);
+	for_each_cpu(cpu, test_usable_cpus())
+		cpu_call_or_fault(cpu, expect_markers, NULL);
+}

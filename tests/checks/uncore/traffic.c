@@ -1,0 +1,145 @@
+#include "tests/checks/uncore/traffic.h"
+
+#include "arch/x86/memory/memory.h"
+#include "arch/x86/memory/numa.h"
+#include "arch/x86/smp/cpu_call.h"
+#include "arch/x86/smp/watchdog.h"
+#include "kernel/known_code.h"
+
+/* Spread over a socket's slices or channels, a stir still gives each more than LIVELY. */
+#define STIR_LINES 4096
+#define LIVELY 128
+
+struct raw_access {
+	uint32_t msr;
+	uint64_t value;
+};
+
+void lines_flush(void *lines)
+{
+	const struct lines *these = lines;
+	const char *end = these->start + these->count * CACHE_LINE;
+
+	for (const char *line = these->start; line < end; line += CACHE_LINE)
+		cache_flush_line(line);
+	memory_fence();
+}
+
+void lines_read(void *lines)
+{
+	const struct lines *these = lines;
+
+	workload_stream(these->count, these->start);
+	memory_fence();
+}
+
+void lines_write(void *lines)
+{
+	const struct lines *these = lines;
+
+	for (size_t i = 0; i < these->count; i++)
+		ONCE(these->start[i * CACHE_LINE]) = 1;
+	memory_fence();
+	lines_flush(lines);
+}
+
+static void stir_here(void *lines)
+{
+	lines_flush(lines);
+	lines_read(lines);
+}
+
+void stir(const struct uncore_set *set)
+{
+	struct lines lines = {numa_borrow_near(set->owner, STIR_LINES * CACHE_LINE), STIR_LINES};
+
+	if (!lines.start)
+		test_skip("needs %d KiB of free memory", STIR_LINES * CACHE_LINE / 1024);
+	cpu_call_or_fault(set->owner, stir_here, &lines);
+	memory_return(lines.start, STIR_LINES * CACHE_LINE);
+	watchdog_feed();
+}
+
+static uint64_t count_stir(const struct uncore_set *set, uint64_t config)
+{
+	struct event *event = uncore_require_open(set, config, set->owner, NULL);
+
+	event_start(event);
+	stir(set);
+	const uint64_t count = event_read(event);
+
+	event_close(event);
+	return count;
+}
+
+/* Of several channels the busiest is taken: some have no memory, or another NUMA node's. */
+struct lively_event find_lively_event(const struct uncore_set *set)
+{
+	const struct uncore_type *type = uncore_type_of(set);
+	struct lively_event best = {0};
+	uint64_t most = LIVELY - 1;
+
+	for (enum uncore_meaning meaning = 0; meaning < UNCORE_MEANINGS && !best.least; meaning++) {
+		for (unsigned channel = 0;
+		     type->events[meaning].exists && channel < (type->channels ?: 1); channel++) {
+			const uint64_t config = uncore_known_config(type, meaning, channel);
+			const uint64_t count = count_stir(set, config);
+
+			if (count > most) {
+				most = count;
+				best = (struct lively_event){config, LIVELY / 4};
+			}
+		}
+		/* A box whose clock stands still is dead, whatever else it seems to count. */
+		if (meaning == UNCORE_CLOCKS && type->events[meaning].exists)
+			break;
+	}
+	return best;
+}
+
+void require_judged(unsigned judged)
+{
+	if (!judged)
+		test_skip("no event that is known for this model was seen to count");
+}
+
+static void read_here(void *argument)
+{
+	struct raw_access *access = argument;
+
+	access->value = rdmsr(access->msr);
+}
+
+static void write_here(void *argument)
+{
+	const struct raw_access *access = argument;
+
+	wrmsr(access->msr, access->value);
+}
+
+static uint64_t access_count(struct event *event, void (*how)(void *), uint64_t value)
+{
+	const struct uncore_event *own = uncore_event_of(event);
+	struct raw_access access = {uncore_count_msr(&own->set->pmu->box, own->counter), value};
+
+	cpu_call_or_fault(own->set->owner, how, &access);
+	return access.value;
+}
+
+uint64_t raw_count(struct event *event)
+{
+	return access_count(event, read_here, 0);
+}
+
+void set_raw_count(struct event *event, uint64_t value)
+{
+	access_count(event, write_here, value);
+}
+
+unsigned other_sharer(const struct uncore_set *set)
+{
+	for_each_cpu(cpu, test_usable_cpus())
+		if (cpu != set->owner && uncore_set_has(set, cpu))
+			return cpu;
+	return MAX_CPUS;
+}

@@ -1,0 +1,87 @@
+#include "tests/rig/nmi_target.h"
+
+#include "arch/x86/memory/memory.h"
+#include "arch/x86/smp/cpu_call.h"
+#include "kernel/test.h"
+
+#define SHALLOW_SETTLE (5 * MICROSECOND)
+#define DEEP_SETTLE MILLISECOND
+
+const char *nmi_target_why_not(enum target_state state)
+{
+	return state != TARGET_MWAIT || (cpuid(1, 0).ecx & BIT(3))
+	               ? NULL
+	               : "CPUID lacks MONITOR/MWAIT; turn it on in the firmware, or give the guest "
+	                 "cpu-pm=on";
+}
+
+/* Called with interrupts off. STI lets none in before the instruction that follows it. */
+static void wait_once(struct nmi_target *target)
+{
+	if (target->state == TARGET_HLT) {
+		halt_for_interrupt();
+	} else if (target->state == TARGET_MWAIT) {
+		asm volatile("monitor" : : "a"(&target->monitored), "c"(0), "d"(0));
+		asm volatile("sti; mwait; cli" : : "a"(options.mwait_hint), "c"(0) : "memory");
+	} else {
+		interrupts_on();
+		spin(POLLS_PER_BURST);
+		cpu_pause();
+		interrupts_off();
+	}
+}
+
+static void wait_for_nmis(void *argument)
+{
+	struct nmi_target *target = argument;
+	const uint64_t *own_count = &THIS_CPU_POINTER(nmi_line)->served;
+	uint64_t served = UINT64_MAX;
+
+	probe_attach_as(&target->probe, &nmi_line, probe_poll);
+	interrupts_off();
+	while (!ONCE(target->stop)) {
+		/*
+		 * It touches the sender's cache lines only after an NMI, not while one may be
+		 * coming.
+		 */
+		if (served != ONCE(*own_count)) {
+			served = ONCE(*own_count);
+			ONCE(target->waiting_since) = ONCE(target->probe.hits) + 1;
+		}
+		wait_once(target);
+	}
+	nmi_detach(&nmi_line, &target->probe.source);
+}
+
+struct nmi_target *nmi_target_start(unsigned cpu, enum target_state state)
+{
+	struct nmi_target *target = test_memory(sizeof(*target));
+
+	target->cpu = cpu;
+	target->state = state;
+	if (state != TARGET_SPIN)
+		target->settle = tsc_ticks(
+		        state == TARGET_MWAIT && options.mwait_hint ? DEEP_SETTLE : SHALLOW_SETTLE);
+	cpu_call_start(cpu, wait_for_nmis, target);
+	REQUIRE(WAIT_UNTIL(ONCE(target->waiting_since), INTERRUPT_TIMEOUT),
+	        "CPU %u does not answer", cpu);
+	return target;
+}
+
+void nmi_target_await(struct nmi_target *target)
+{
+	/*
+	 * An NMI just before HLT leaves the target asleep without having said so. That will
+	 * do too.
+	 */
+	(void)WAIT_UNTIL(ONCE(target->waiting_since) > ONCE(target->probe.hits), 10 * MILLISECOND);
+	delay_until(tsc_now() + target->settle);
+}
+
+void nmi_target_stop(struct nmi_target *target)
+{
+	ONCE(target->stop) = true;
+	cpu_wake(target->cpu);
+	cpu_call_finish_or_fault(target->cpu);
+	memory_return(target, sizeof(*target));
+}
