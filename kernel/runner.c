@@ -12,7 +12,6 @@
 #include "kernel/verdict.h"
 #include "nmi/nmi.h"
 #include "pmu/event.h"
-#include "profile/event_plan.h"
 
 #define MAX_TESTS 512
 
@@ -61,35 +60,37 @@ static int compare_tests(const void *left, const void *right)
 	                       *(const struct test *const *)right);
 }
 
-/* With events= and no tests=, the user's events are all that runs. */
-static bool is_wanted(const struct test *test)
+static bool is_asked_for(const struct test *test)
 {
-	if (options.events && strcmp(test->name, EVENTS_TEST_NAME) == 0)
-		return true;
-	return options.tests ? catalog_selects(options.tests, test->name)
-	                     : !options.events && !test->on_request;
+	return test->stage && test->stage->is_asked_for();
 }
 
-/* raw=on with no events= adds an event to sample, and leaves the other tests as they were. */
-static void choose_event_for_raw(void)
+static bool is_wanted(const struct test *test, bool stages_alone)
 {
-	options.events = pmu_by_name("ibs_op") ? "ibs_op//" : "cpu/cycles,period=100003/";
-	options.tests = options.tests ?: "*";
+	if (is_asked_for(test))
+		return true;
+	if (options.tests)
+		return catalog_selects(options.tests, test->name);
+	return !stages_alone && !test->on_request;
 }
 
 bool runner_plan(struct error *error)
 {
 	const size_t count =
 	        ((uintptr_t)catalog_end - (uintptr_t)catalog_start) / sizeof(struct test);
+	bool stages_alone = false;
 
-	if (options.raw && !options.events)
-		choose_event_for_raw();
 	if (options.tests && !catalog_check_globs(catalog_start, count, options.tests, error))
 		return false;
-	if (!select_cpus(error) || (options.events && !event_plan_make(error)))
+	if (!select_cpus(error))
 		return false;
+	for (const struct test *test = catalog_start; test < catalog_start + count; test++) {
+		if (test->stage && !test->stage->plan(error))
+			return false;
+		stages_alone |= is_asked_for(test);
+	}
 	for (size_t i = 0; i < count && planned_count < MAX_TESTS; i++)
-		if (is_wanted(&catalog_start[i]))
+		if (is_wanted(&catalog_start[i], stages_alone))
 			planned[planned_count++] = &catalog_start[i];
 	qsort(planned, planned_count, sizeof(const struct test *), compare_tests);
 	return true;

@@ -19,6 +19,14 @@ enum test_scope {
 	ON_BOOT_CPU,  /* CPU 0, selected or not: the test goes to the CPUs it needs */
 };
 
+/* Work that options of its own ask for, such as events=. It runs under a test's name. */
+struct stage {
+	/* Once, before any test. False refuses the options, so that nothing runs. */
+	bool (*plan)(struct error *error);
+	/* A stage that is asked for always runs, and without tests= no test runs beside it. */
+	bool (*is_asked_for)(void);
+};
+
 struct test {
 	char name[40];
 	char about[128];
@@ -28,6 +36,7 @@ struct test {
 	/* NULL if the test applies to this CPU. Else why not, and what to do about it. */
 	const char *(*needs)(void);
 	void (*run)(void);
+	const struct stage *stage; /* NULL for an ordinary test */
 } __attribute__((aligned(32)));
 
 /* The order in which tests run and are listed: by area, interrupts first, then by name. */

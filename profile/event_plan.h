@@ -3,7 +3,6 @@
 
 #include "pmu/event.h"
 
-#define EVENTS_TEST_NAME "pmc.events"
 #define EVENT_PLAN_MAX_OPEN 320 /* on one CPU; a socket's CHAs have up to 256 counters */
 
 struct planned_event {

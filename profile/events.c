@@ -112,8 +112,30 @@ static const char *has_events(void)
 	return first_pmu ? NULL : event_plan_why_no_pmu();
 }
 
-MEASUREMENT(user_events, .name = EVENTS_TEST_NAME, .needs = has_events, .scope = ON_BOOT_CPU,
-            .on_request = true, .about = "Counts or a profile of the events that events= names")
+/* raw=on with no events= adds an event to sample, and leaves the other tests as they were. */
+static void choose_event_for_raw(void)
+{
+	options.events = pmu_by_name("ibs_op") ? "ibs_op//" : "cpu/cycles,period=100003/";
+	options.tests = options.tests ?: "*";
+}
+
+static bool plan(struct error *error)
+{
+	if (options.raw && !options.events)
+		choose_event_for_raw();
+	return !options.events || event_plan_make(error);
+}
+
+static bool is_asked_for(void)
+{
+	return options.events;
+}
+
+static const struct stage stage = {.plan = plan, .is_asked_for = is_asked_for};
+
+MEASUREMENT(user_events, .name = "pmc.events", .stage = &stage, .needs = has_events,
+            .scope = ON_BOOT_CPU, .on_request = true,
+            .about = "Counts or a profile of the events that events= names")
 {
 	for_each_cpu(cpu, &event_plan_cpus) {
 		cpu_call_or_fault(cpu, run_here, NULL);
