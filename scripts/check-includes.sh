@@ -4,27 +4,35 @@
 set -euo pipefail
 
 includes() {
-	grep -r --include='*.[chS]' '^#include "' arch bench boot kernel lib nmi pmu sim tests/checks tools |
-		sed 's/:#include "\([^"]*\)".*/ \1/'
+	grep -r --include='*.[chS]' --include='*.inc' -E '^\s*#\s*include\s*"' arch bench boot kernel lib \
+		nmi pmu profile sim tests/checks tests/rig tools | sed -E 's/:[^"]*"([^"]*)".*/ \1/'
 }
 
 includes | awk '
 	BEGIN {
-		split("lib arch nmi pmu kernel", rooms)
+		split("lib arch nmi pmu pmu/* kernel", rooms)
 		for (level in rooms)
 			height[rooms[level]] = level + 0
-		height["boot"] = height["bench"] = height["tests"] = 6
+		height["profile"] = height["tests/rig"] = 7
+		height["boot"] = height["bench"] = height["tests/checks"] = 8
 	}
-	function room(path) { return substr(path, 1, index(path, "/") - 1) }
+	function room(path, part) {
+		if (path ~ /^pmu\/[^\/]+\// && path !~ /^pmu\/pure\//)
+			return "pmu/*"
+		split(path, part, "/")
+		return part[1] == "tests" ? "tests/" part[2] : part[1]
+	}
 	function pure(path) { return path ~ /^lib\/|\/pure\// }
 	function allowed(file, header) {
+		if (header ~ /\.\.\// || header !~ /\//)
+			return 0
 		if (room(file) == "sim" || room(header) == "sim")
 			return room(file) == room(header)
 		if (pure(file) && !pure(header))
 			return 0
 		if (room(file) == "tools" || room(header) == "tools")
 			return room(file) == room(header) || pure(header)
-		return room(file) == room(header) || height[room(header)] < height[room(file)]
+		return room(file) == room(header) || room(header) in height && height[room(header)] < height[room(file)]
 	}
 	!allowed($1, $2) { print $1 " may not include " $2; refused = 1 }
 	END { exit refused }' >&2
