@@ -3,7 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "arch/x86/clock/tsc.h"
 #include "arch/x86/console/console.h"
+#include "arch/x86/cpu/cpu.h"
 #include "arch/x86/cpu/instructions.h"
 #include "lib/random.h"
 
@@ -79,6 +81,16 @@ void report_text(const char *type, const char *text)
 	struct record *record = report_begin(type);
 
 	record_text(record, "text", text);
+	report_send(record);
+}
+
+void report_progress(uint64_t done, uint64_t total)
+{
+	struct record *record = report_begin_in_test("progress");
+
+	record_number(record, "cpu", this_cpu_number());
+	record_number(record, "done_ms", done / MILLISECOND);
+	record_number(record, "total_ms", total / MILLISECOND);
 	report_send(record);
 }
 

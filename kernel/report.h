@@ -23,4 +23,10 @@ uint32_t report_send(struct record *record);
 /* A record whose only field is `text`. */
 void report_text(const char *type, const char *text);
 
+/*
+ * Says how far this CPU is through a long stretch of work, in microseconds, so that the host sees
+ * no hang. Printing takes milliseconds: stop what is being measured first.
+ */
+void report_progress(uint64_t done, uint64_t total);
+
 PRINTF_LIKE(2) void report_note(const char *kind, const char *format, ...);
