@@ -31,7 +31,7 @@ static bool trial(void *context, uint64_t values[])
 
 static void measure(const char *name, struct event_attr attr)
 {
-	struct event *event = ibs_open_here(attr);
+	struct event *event = open_here(attr);
 
 	experiment_run(&(struct experiment){
 	        .series = {{.name = name,

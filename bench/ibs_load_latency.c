@@ -87,7 +87,7 @@ MEASUREMENT(ibs_load_latency, .name = "ibs.op.load-latency", .needs = has_ibs_op
 	struct chase chase = {.wanted = options.samples ?: DEFAULT_SAMPLES};
 
 	attr.ring_slots = 0;
-	chase.event = ibs_open_here(attr);
+	chase.event = open_here(attr);
 	/*
 	 * Sizes for the L1, the L2 and the L3 of any part with IBS; then flushed lines for
 	 * memory.

@@ -52,7 +52,7 @@ MEASUREMENT(
         .about =
                 "From the tagged op to the NMI in instructions, and from its tag to its retirement")
 {
-	struct event *event = ibs_open_here(ibs_spread_attr(PERIOD));
+	struct event *event = open_here(ibs_spread_attr(PERIOD));
 
 	experiment_run(&(struct experiment){
 	        .series = {{.name = "ibs.op.skid",

@@ -77,7 +77,8 @@ static bool time_one_sample(void *context, uint64_t values[])
 
 static void measure_samples(const char *label, unsigned words)
 {
-	struct event *event = test_open_branch_event(PERIOD, words);
+	const struct event_attr attr = branch_event_attr(PERIOD, words);
+	struct event *event = open_or_skip(&attr, NULL);
 
 	experiment_run(&(struct experiment){
 	        .series = {{.name = "lbr.sample-cost",

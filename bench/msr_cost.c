@@ -163,7 +163,7 @@ static void measure_ibs(void)
 
 static void measure_branch_records(const struct branch_caps *caps)
 {
-	measure("branch control", THIS_CPU(branch_unit).switch_msr, READ);
+	measure("branch control", branch_switch_msr(), READ);
 	measure_if_there("branch from", caps->from_msr, READ | ZERO);
 	if (branch_has_to_msr(caps))
 		measure("branch to", caps->to_msr, READ | ZERO);

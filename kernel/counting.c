@@ -32,6 +32,11 @@ struct event *open_or_fail(const struct event_attr *attr, unsigned cpu, struct e
 	return event;
 }
 
+struct event *open_here(struct event_attr attr)
+{
+	return open_or_fail(&attr, this_cpu_number(), NULL);
+}
+
 struct event *open_or_skip(const struct event_attr *attr, struct event *leader)
 {
 	struct error error;
@@ -51,13 +56,11 @@ struct event *open_hardware(enum hardware_event id, uint64_t period, struct even
 
 struct event *open_on_counter(enum hardware_event id, unsigned number)
 {
-	struct event *event = open_hardware(id, 0, NULL);
+	const struct event_attr attr = {
+	        .type = EVENT_TYPE_HARDWARE, .config = id, .counters = BIT(number)};
 	struct error ignored;
 
-	if (counter_pin(event, BIT(number), &ignored))
-		return event;
-	event_close(event);
-	return NULL;
+	return event_open(&attr, this_cpu_number(), NULL, &ignored);
 }
 
 void on_each_counter(void (*check)(struct counter *counter))
@@ -67,7 +70,7 @@ void on_each_counter(void (*check)(struct counter *counter))
 		                              ?: open_on_counter(HARDWARE_CYCLES, number);
 
 		if (event) {
-			check(counter_of(event));
+			check(CONTAINER_OF(event, struct counter, event));
 			event_close(event);
 		}
 	}

@@ -10,8 +10,12 @@ const char *has_counters(void);
 const char *has_intel_counters(void);
 const char *has_counter_status(void);
 
-/* Any PMU's event, on any CPU. A test that is refused it fails, with the reason. */
+/*
+ * The attr says everything about an event, and event_open() opens it. These only turn a refusal
+ * into a verdict. With the first two the test fails, with the reason.
+ */
 struct event *open_or_fail(const struct event_attr *attr, unsigned cpu, struct event *leader);
+struct event *open_here(struct event_attr attr);
 
 /* On this CPU. A test that is refused its event is skipped, with the reason. */
 struct event *open_or_skip(const struct event_attr *attr, struct event *leader);

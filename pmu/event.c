@@ -117,6 +117,12 @@ uint64_t event_read(struct event *event)
 	return request.total;
 }
 
+void event_reset(struct event *event)
+{
+	for_each_in_group(member, event->leader)
+		member->period.total = 0;
+}
+
 bool event_sample_ip(const struct event *event, const struct sample *sample, uint64_t *ip)
 {
 	const bool exact =

@@ -30,6 +30,7 @@ struct event {
 	unsigned burst_left;
 	uint64_t burst_began;
 	uint64_t throttled; /* times that it was */
+	uint64_t discarded; /* samples that a software filter or an erratum removed */
 
 	bool sampling;
 	bool lower_bound; /* its counter saturated, so the total is too low */
@@ -66,6 +67,9 @@ void event_close(struct event *event);
 void event_poll(struct event *event);
 
 uint64_t event_read(struct event *event);
+
+/* Zeroes the totals of a group that is off. */
+void event_reset(struct event *event);
 
 /* The sampled instruction if the hardware gave it, and then true; else the interrupted RIP. */
 bool event_sample_ip(const struct event *event, const struct sample *sample, uint64_t *ip);

@@ -33,6 +33,16 @@ static const struct controls {
                              .top_msr = MSR_AMD_DEBUG_EXTN_CFG},
 };
 
+const struct branch_program *branch_program(void)
+{
+	return &THIS_CPU_POINTER(branch_unit)->program;
+}
+
+uint32_t branch_switch_msr(void)
+{
+	return THIS_CPU(branch_unit).switch_msr;
+}
+
 static struct branch_caps enumerate(void)
 {
 	const struct branch_caps caps = branch_caps_from_cpuid(&this_cpuid);

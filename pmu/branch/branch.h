@@ -38,6 +38,10 @@ static inline const struct branch_caps *branch_caps(void)
 	return &THIS_CPU_POINTER(branch_unit)->caps;
 }
 
+/* What the present filter came to, and the register that turns recording on and off. */
+const struct branch_program *branch_program(void);
+uint32_t branch_switch_msr(void);
+
 static inline bool is_user_address(uint64_t address)
 {
 	return !(address & BIT(63));

@@ -66,8 +66,13 @@ ALWAYS_INLINE struct counter *counter_of(struct event *event)
 	return CONTAINER_OF(event, struct counter, event);
 }
 
-/* Moves an event that is off to one of these counters, for good. */
-bool counter_pin(struct event *event, uint64_t counters, struct error *error);
+static inline const struct counter_unit *counter_unit_of(unsigned cpu)
+{
+	return PER_CPU_POINTER(counter_unit, cpu);
+}
+
+/* The driver moves events that are off to make room. This keeps one where it is. */
+void counter_pin(struct event *event);
 
 /* Turns every counter off and clears the status. No event may be open. */
 void counters_quiesce(void);
@@ -80,6 +85,7 @@ void counter_write_select(unsigned number, uint64_t select);
 
 /* Sets the driver's bits of the global control, where there is one. */
 void counters_enable(uint64_t counters);
+uint64_t counters_enabled(void);
 void counters_clear_status(uint64_t counters);
 
 /* Chooses the handler. Until the next quiesce, a test can try an order that is not the model's. */

@@ -24,7 +24,7 @@ static bool set_period(const struct counter_caps *caps, struct counter *counter,
 {
 	struct event *event = &counter->event;
 	struct period_limits limits = {.min = counter->code.min_period,
-	                               .max = INT64_MAX,
+	                               .max = event->attr.longest_arming ?: INT64_MAX,
 	                               .step = counter->code.period_step};
 
 	for_each_bit(number, counter->code.counters)
@@ -112,16 +112,9 @@ static bool place(struct counter_unit *unit, struct counter *newcomer, struct er
 	return true;
 }
 
-bool counter_pin(struct event *event, uint64_t counters, struct error *error)
+void counter_pin(struct event *event)
 {
-	struct counter *counter = counter_of(event);
-	const uint64_t allowed = counter->code.counters;
-
-	counter->code.counters &= counters;
-	if (place(this_counter_unit(), counter, error))
-		return true;
-	counter->code.counters = allowed;
-	return false;
+	counter_of(event)->code.counters = BIT(counter_of(event)->number);
 }
 
 /* Each response register has an event of its own, so the event follows the register. */
@@ -161,7 +154,8 @@ bool counter_open(struct event *event, struct error *error)
 	if (event->sampling && has_sampling_event(unit) && unit->lvt != lvt_of(event))
 		return refuse(error,
 		              "the counters share one interrupt: an NMI or a vector, not both");
-	counter->code.counters &= branch_event_counters(event);
+	counter->code.counters &=
+	        branch_event_counters(event) & (event->attr.counters ?: UINT64_MAX);
 	if ((counter->code.offcore && !take_offcore_register(unit, counter, error)) ||
 	    !place(unit, counter, error) || !branch_event_open(event, error)) {
 		give_back(unit, counter);

@@ -33,6 +33,11 @@ void counters_enable(uint64_t counters)
 		wrmsr(unit->caps.control_msr, unit->enabled);
 }
 
+uint64_t counters_enabled(void)
+{
+	return this_counter_unit()->enabled;
+}
+
 void counters_clear_status(uint64_t counters)
 {
 	const uint32_t msr = THIS_CPU(counter_unit).caps.clear_msr;

@@ -8,7 +8,7 @@ ALWAYS_INLINE void take_sample(struct ibs_event *ibs, const struct iret_frame *i
 	const bool spurious = (ibs_caps.quirks & IBS_ERRATUM_1197) && !linear;
 
 	if (spurious || FIELD_GET(IBS_FETCH_LATENCY, control) < ibs->request.least_latency) {
-		ibs->discarded++;
+		ibs->event.discarded++;
 		return;
 	}
 	struct sample *sample = ibs_begin_sample(ibs, interrupted, control);

@@ -26,8 +26,7 @@ struct ibs_event {
 	struct event event;
 	struct nmi_source source;
 	struct ibs_request request;
-	uint64_t arming;    /* the control word for the current period */
-	uint64_t discarded; /* samples that a software filter or an erratum removed */
+	uint64_t arming; /* the control word for the current period */
 	uint64_t highest_read;
 	const struct ibs_engine *engine;
 };
@@ -38,6 +37,11 @@ extern struct ibs_caps ibs_caps;
 static inline struct ibs_event *ibs_event_of(struct event *event)
 {
 	return CONTAINER_OF(event, struct ibs_event, event);
+}
+
+static inline const struct ibs_engine *ibs_engine_of(const struct event *event)
+{
+	return CONTAINER_OF(event->pmu, struct ibs_engine, pmu);
 }
 
 /* The APIC register that carries this CPU's IBS interrupts. */

@@ -30,7 +30,7 @@ ALWAYS_INLINE void take_sample(struct ibs_event *ibs, const struct iret_frame *i
 	        ibs_op_fills_data2(data3) ? FIELD_GET(IBS_DATA3_MISS_LATENCY, data3) : 0;
 
 	if (latency < ibs->request.least_latency) {
-		ibs->discarded++;
+		ibs->event.discarded++;
 		return;
 	}
 	struct sample *sample = ibs_begin_sample(ibs, interrupted, control);

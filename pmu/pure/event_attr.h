@@ -59,6 +59,12 @@ struct event_attr {
 	bool fixed_vector; /* interrupt on VECTOR_TIMED, not by NMI */
 	unsigned branches; /* a bit for each enum branch_word; 0: no branch stack */
 	size_t ring_slots; /* 0: the default */
+	uint64_t counters; /* the core counters that it may take, a bit for each number; 0: any */
+
+	/* For checks, which must reach what a driver avoids or seldom meets. */
+	uint64_t longest_arming; /* a counter gets its period in pieces no longer; 0: its limit */
+	bool no_workarounds;     /* leave out a filter bit that only an erratum calls for */
+	bool poll_always;        /* every event_poll() reads an uncore counter, not one a second */
 };
 
 enum event_kind {

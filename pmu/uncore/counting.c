@@ -85,17 +85,23 @@ static bool open_event(struct event *event, struct error *error)
 	return true;
 }
 
-static const struct uncore_box *box_of(struct event *event)
+const struct uncore_box *uncore_event_box(const struct event *event)
 {
-	return &uncore_event_of(event)->set->pmu->box;
+	return &CONTAINER_OF(event->pmu, struct uncore_pmu, pmu)->box;
+}
+
+unsigned uncore_counter_of(struct event *event)
+{
+	return uncore_event_of(event)->counter;
 }
 
 static uint64_t read_event(struct event *event)
 {
 	struct uncore_event *own = uncore_event_of(event);
-	const uint32_t msr = uncore_count_msr(box_of(event), own->counter);
+	const uint32_t msr = uncore_count_msr(uncore_event_box(event), own->counter);
 	const uint64_t reading = rdmsr(msr);
-	const struct uncore_step step = uncore_step(box_of(event)->type, own->last, reading);
+	const struct uncore_step step =
+	        uncore_step(uncore_event_box(event)->type, own->last, reading);
 
 	/* What comes between the read and this write is lost. */
 	if (step.rewind)
@@ -108,13 +114,14 @@ static uint64_t read_event(struct event *event)
 
 static void poll_event(struct event *event)
 {
-	if (tsc_now() - uncore_event_of(event)->last_tsc > tsc_ticks(POLL_INTERVAL))
+	if (event->attr.poll_always ||
+	    tsc_now() - uncore_event_of(event)->last_tsc > tsc_ticks(POLL_INTERVAL))
 		read_event(event);
 }
 
 static void set_selects(struct event *leader, bool running)
 {
-	const struct uncore_box *box = box_of(leader);
+	const struct uncore_box *box = uncore_event_box(leader);
 
 	freeze(box, true);
 	for_each_in_group(event, leader) {
@@ -131,7 +138,7 @@ static void start_group(struct event *leader)
 	for_each_in_group(event, leader) {
 		struct uncore_event *own = uncore_event_of(event);
 
-		own->last = rdmsr(uncore_count_msr(box_of(event), own->counter));
+		own->last = rdmsr(uncore_count_msr(uncore_event_box(event), own->counter));
 		own->last_tsc = tsc_now();
 	}
 	set_selects(leader, true);
@@ -154,7 +161,7 @@ static void close_event(struct event *event)
 	for (unsigned i = 0; i < UNCORE_MAX_COUNTERS; i++)
 		if (own->set->holders[i] && own->set->holders[i]->setting.filter)
 			return;
-	write_filter(box_of(event), 0);
+	write_filter(uncore_event_box(event), 0);
 }
 
 const struct pmu_ops uncore_ops = {

@@ -41,6 +41,9 @@ static inline struct uncore_event *uncore_event_of(struct event *event)
 	return CONTAINER_OF(event, struct uncore_event, event);
 }
 
+const struct uncore_box *uncore_event_box(const struct event *event);
+unsigned uncore_counter_of(struct event *event);
+
 bool uncore_set_has(const struct uncore_set *set, unsigned cpu);
 
 /* NULL if there is a PMU. Else why not. */

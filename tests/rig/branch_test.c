@@ -41,20 +41,15 @@ void test_need_writable_records(void)
 			          "work");
 }
 
-struct event *test_open_branch_event(uint64_t period, unsigned words)
+struct event_attr branch_event_attr(uint64_t period, unsigned words)
 {
 	const bool brs = branch_caps()->kind == BRANCH_KIND_BRS;
-	const struct event_attr attr = {
+
+	return (struct event_attr){
 	        .type = brs ? EVENT_TYPE_RAW : EVENT_TYPE_HARDWARE,
 	        .config = brs ? BRS_EVENT : HARDWARE_BRANCHES,
 	        .period = period,
 	        .branches = words,
 	        .ring_slots = 64,
 	};
-	struct error error;
-	struct event *event = event_open(&attr, this_cpu_number(), NULL, &error);
-
-	if (!event)
-		test_skip("%s", error.text);
-	return event;
 }

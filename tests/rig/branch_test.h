@@ -1,6 +1,7 @@
 /* What the checks and the measurements of branch records share. */
 #pragma once
 
+#include "kernel/counting.h"
 #include "kernel/test.h"
 #include "pmu/branch/branch.h"
 
@@ -17,5 +18,5 @@ void test_acquire_branches(unsigned words);
 /* After that, before a restore. No document says that AMD's records take any value but 0. */
 void test_need_writable_records(void);
 
-/* Opens an event on this CPU that counts branches, and that every kind can attach a stack to. */
-struct event *test_open_branch_event(uint64_t period, unsigned words);
+/* An event that counts branches, and that every kind can attach a stack to. */
+struct event_attr branch_event_attr(uint64_t period, unsigned words);

@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "arch/x86/smp/watchdog.h"
-#include "kernel/counting.h"
 #include "kernel/known_code.h"
 #include "kernel/test.h"
 
@@ -56,11 +55,6 @@ struct event_attr ibs_spread_attr(uint64_t period)
 
 	attr.config = ibs_caps.features & IBS_CAP_COUNT_OPS ? IBS_OP_COUNT_OPS : 0;
 	return attr;
-}
-
-struct event *ibs_open_here(struct event_attr attr)
-{
-	return open_or_fail(&attr, this_cpu_number(), NULL);
 }
 
 static void spin_step(void *context)
@@ -126,7 +120,7 @@ struct ibs_run ibs_take_samples(struct event_attr attr, struct work work, uint64
 {
 	attr.ring_slots = 2 * samples + 16;
 	const struct ibs_run run =
-	        ibs_run_work(ibs_open_here(attr), work, samples,
+	        ibs_run_work(open_here(attr), work, samples,
 	                     (samples + 2) * attr.period / LEAST_EVENTS_PER_STEP);
 
 	REQUIRE(run.samples >= samples,

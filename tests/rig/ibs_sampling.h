@@ -1,6 +1,7 @@
 /* Running known code under one IBS engine: what the IBS checks and measurements share. */
 #pragma once
 
+#include "kernel/counting.h"
 #include "pmu/ibs/ibs.h"
 #include "pmu/ibs/pure/decode.h"
 
@@ -14,9 +15,6 @@ struct event_attr ibs_fetch_attr(uint64_t period);
 
 /* Counts ops where the CPU can, which spreads the samples evenly over a loop's instructions. */
 struct event_attr ibs_spread_attr(uint64_t period);
-
-/* Opens the event on this CPU, or fails the test. */
-struct event *ibs_open_here(struct event_attr attr);
 
 /* A short stretch of work, which is repeated. */
 struct work {

@@ -11,7 +11,7 @@
 NMI_CODE static unsigned poll(struct nmi_source *source, const struct iret_frame *interrupted)
 {
 	struct overflow *overflow = CONTAINER_OF(source, struct overflow, source);
-	const uint32_t status_msr = THIS_CPU(counter_unit).caps.status_msr;
+	const uint32_t status_msr = this_counter_unit()->caps.status_msr;
 	const uint64_t mask = overflow->counter->value_mask;
 	const uint64_t value = overflow->line->probe_values[0] & mask;
 
@@ -34,7 +34,6 @@ static struct interrupt_line *line_of(const struct overflow *overflow)
 struct overflow *overflow_open(struct event *event, struct interrupt_line *line)
 {
 	struct overflow *overflow = test_memory(sizeof(*overflow));
-	struct error ignored;
 
 	*overflow = (struct overflow){
 	        .source.poll = poll,
@@ -43,7 +42,7 @@ struct overflow *overflow_open(struct event *event, struct interrupt_line *line)
 	        .delivery = line == &nmi_line ? APIC_NMI : VECTOR_TIMED,
 	};
 	/* The driver takes the event to be off, and would otherwise feel free to move it. */
-	counter_pin(event, BIT(overflow->counter->number), &ignored);
+	counter_pin(event);
 	overflow->line->probe_indexes[0] = overflow->counter->rdpmc_index;
 	ONCE(overflow->line->probes) = 1;
 	nmi_attach(line, &overflow->source);
@@ -67,7 +66,7 @@ void overflow_reload(struct overflow *overflow)
 	wrmsr(counter->value_msr, -events & counter->value_mask);
 	counter_write_select(counter->number, counter->code.config | SELECT_KERNEL |
 	                                              SELECT_INTERRUPT | SELECT_ENABLE);
-	counters_enable(this_counter_unit()->enabled | BIT(counter->number));
+	counters_enable(counters_enabled() | BIT(counter->number));
 }
 
 void overflow_arm(struct overflow *overflow)
@@ -91,7 +90,7 @@ void overflow_disarm(struct overflow *overflow)
 	const struct counter_unit *unit = this_counter_unit();
 	const unsigned number = overflow->counter->number;
 
-	counters_enable(unit->enabled & ~BIT(number));
+	counters_enable(counters_enabled() & ~BIT(number));
 	counter_write_select(number, 0);
 	if (unit->caps.status_msr)
 		counters_clear_status(rdmsr(unit->caps.status_msr) & unit->caps.status_bits);

@@ -9,7 +9,7 @@
 struct overflow {
 	struct nmi_source source;
 	struct interrupt_line *line; /* this CPU's own */
-	struct counter *counter;
+	const struct counter *counter;
 	uint32_t delivery;
 	bool armed; /* it claims every interrupt from the wrap to disarming */
 

@@ -4,7 +4,6 @@
 #include "arch/x86/memory/numa.h"
 #include "arch/x86/smp/cpu_call.h"
 #include "arch/x86/smp/watchdog.h"
-#include "kernel/counting.h"
 #include "kernel/test.h"
 
 #define LONGEST_IDLE SECOND
@@ -30,14 +29,6 @@ const char *has_memory_events(void)
 bool uncore_set_is_usable(const struct uncore_set *set)
 {
 	return cpuset_has(test_usable_cpus(), set->owner) && cpuset_has(&online_cpus, set->owner);
-}
-
-struct event *uncore_require_open(const struct uncore_set *set, uint64_t config, unsigned cpu,
-                                  struct event *leader)
-{
-	const struct event_attr attr = {.type = set->pmu->pmu.id, .config = config};
-
-	return open_or_fail(&attr, cpu, leader);
 }
 
 static unsigned readings_in(const struct uncore_set *set,
@@ -80,8 +71,9 @@ static void open_reading(struct uncore_reading *reading)
 	const struct uncore_type *type = uncore_type_of(reading->set);
 
 	for_each_traffic_event(meaning, type) {
-		struct event *event = uncore_require_open(
-		        reading->set, uncore_known_config(type, meaning, reading->channel),
+		struct event *event = open_or_fail(
+		        UNCORE_ATTR(reading->set,
+		                    uncore_known_config(type, meaning, reading->channel)),
 		        reading->set->owner, reading->group);
 
 		reading->group = event->leader;
@@ -115,9 +107,9 @@ static void take_totals(const struct uncore_reading *reading, uint64_t totals[])
 
 	for_each_traffic_event(meaning, uncore_type_of(reading->set)) {
 		totals[meaning] = event->period.total;
-		event->period.total = 0;
 		event = event->next_in_group;
 	}
+	event_reset(reading->group);
 }
 
 static void work_here(void *argument)

@@ -1,6 +1,7 @@
 /* Counting the known uncore events, machine-wide, over some work and then over an idle time. */
 #pragma once
 
+#include "kernel/counting.h"
 #include "pmu/uncore/uncore.h"
 
 /* For a test's `.needs`. */
@@ -19,9 +20,9 @@ static inline bool uncore_sees_memory(const struct uncore_type *type)
 	return type->events[UNCORE_READS].exists || type->events[UNCORE_TRANSFERS].exists;
 }
 
-/* Opens the event from this CPU, or ends the test as a failure. */
-struct event *uncore_require_open(const struct uncore_set *set, uint64_t config, unsigned cpu,
-                                  struct event *leader);
+/* For open_or_fail(). More fields may follow: `UNCORE_ATTR(set, config, .poll_always = true)`. */
+#define UNCORE_ATTR(set, ...) \
+	(&(struct event_attr){.type = (set)->pmu->pmu.id, .config = __VA_ARGS__})
 
 /* Of one set, or of one of the channels that its event codes tell apart. */
 struct uncore_reading {

@@ -120,12 +120,13 @@ bool ibs_op_request(const struct ibs_caps *caps, const struct event_attr *attr,
 	 */
 	if ((attr->config & IBS_OP_COUNT_OPS) && (caps->features & IBS_CAP_OP_COUNT))
 		request->carried = IBS_OP_COUNT_RANDOM;
+	if (latency && (caps->quirks & IBS_ERRATUM_1606) && !attr->no_workarounds)
+		request->control |= IBS_OP_L3_MISS_ONLY;
 	if (latency) {
 		request->least_latency = latency + 1;
 		request->control |=
 		        IBS_OP_LATENCY_FILTER |
-		        FIELD_PUT(IBS_OP_LATENCY_THRESHOLD, latency / IBS_LATENCY_STEP - 1) |
-		        (caps->quirks & IBS_ERRATUM_1606 ? IBS_OP_L3_MISS_ONLY : 0);
+		        FIELD_PUT(IBS_OP_LATENCY_THRESHOLD, latency / IBS_LATENCY_STEP - 1);
 	}
 	return period_init(period, limits, attr->period ?: op_period_of(attr->config) ?: IBS_DEFAULT_PERIOD,
 			   "ibs_op", error);

@@ -12,7 +12,7 @@ static const char *has_type_filter(void)
 
 static bool try_types(void *context, struct error *error)
 {
-	const struct branch_program *program = &THIS_CPU_POINTER(branch_unit)->program;
+	const struct branch_program *program = branch_program();
 	struct path_match match = {.path = &lbr_chain_path, .types = program->filter.types};
 	struct branch_stack stack;
 

@@ -27,7 +27,8 @@ static bool is_right(const struct branch_stack *stack, struct error *error)
 
 static struct sampled_chain sample_chain(void)
 {
-	struct event *event = test_open_branch_event(PERIOD, BIT(BRANCHES_ANY));
+	const struct event_attr attr = branch_event_attr(PERIOD, BIT(BRANCHES_ANY));
+	struct event *event = open_or_skip(&attr, NULL);
 	struct sampled_chain run = {0};
 	struct branch_stack stack;
 	uint64_t last_top = 0;

@@ -32,14 +32,14 @@ CHECK(hybrid_types, .name = "hybrid.types", .needs = is_hybrid, .scope = ON_BOOT
       .about = "Every CPU has a core PMU, and the CPUs of one PMU have the same type and counters")
 {
 	for_each_cpu(cpu, &online_cpus) {
-		const struct counter_unit *unit = PER_CPU_POINTER(counter_unit, cpu);
+		const struct counter_unit *unit = counter_unit_of(cpu);
 		const struct pmu *pmu = pmu_core_of(cpu);
 
 		if (!EXPECT(pmu, "CPU %u has no core PMU: %s", cpu, unit->absent))
 			continue;
 
 		const unsigned first = cpuset_next(&pmu->cpus, 0);
-		const struct counter_caps *usual = &PER_CPU_POINTER(counter_unit, first)->caps;
+		const struct counter_caps *usual = &counter_unit_of(first)->caps;
 
 		EXPECT(unit->caps.core_type == usual->core_type &&
 		               unit->caps.counters == usual->counters,

@@ -85,17 +85,18 @@ static void check_ring(uint64_t counters, bool user)
 	const struct event_attr attr = {.type = EVENT_TYPE_HARDWARE,
 	                                .config = HARDWARE_INSTRUCTIONS,
 	                                .exclude_kernel = user,
-	                                .exclude_user = !user};
-	struct event *event = open_or_skip(&attr, NULL);
+	                                .exclude_user = !user,
+	                                .counters = counters};
 	struct error ignored;
+	struct event *event = event_open(&attr, this_cpu_number(), NULL, &ignored);
 
-	if (counter_pin(event, counters, &ignored)) {
-		const uint64_t in_ring_0 = count_turns(event, workload_spin, TURNS);
-		const uint64_t in_ring_3 = count_turns(event, spin_in_ring_3, TURNS);
+	if (!event)
+		return;
+	const uint64_t in_ring_0 = count_turns(event, workload_spin, TURNS);
+	const uint64_t in_ring_3 = count_turns(event, spin_in_ring_3, TURNS);
 
-		EXPECT_NEAR(in_ring_0, user ? 0 : 2 * TURNS, SLACK);
-		EXPECT_NEAR(in_ring_3, user ? 2 * TURNS : 0, SLACK);
-	}
+	EXPECT_NEAR(in_ring_0, user ? 0 : 2 * TURNS, SLACK);
+	EXPECT_NEAR(in_ring_3, user ? 2 * TURNS : 0, SLACK);
 	event_close(event);
 }
 
@@ -157,8 +158,8 @@ static uint64_t spread_of_run(struct event *leader)
 	for_each_in_group(event, leader) {
 		least = min_u64(least, event->period.total);
 		most = max_u64(most, event->period.total);
-		event->period.total = 0;
 	}
+	event_reset(leader);
 	REQUIRE(least >= TURNS, "a member counts only %" PRIu64 " branches%s", least,
 	        boot_cpu_model.under_hypervisor ? "; the host's NMI watchdog may hold a counter"
 	                                        : "");
@@ -187,7 +188,7 @@ CHECK(pmc_group, .name = "pmc.group", .needs = has_counters,
 static unsigned sibling_thread(void)
 {
 	for_each_cpu(cpu, test_usable_cpus())
-		if (cpu != this_cpu_number() && !PER_CPU_POINTER(counter_unit, cpu)->absent &&
+		if (cpu != this_cpu_number() && !counter_unit_of(cpu)->absent &&
 		    cpu_by_number(cpu)->topology.core == this_cpu()->topology.core)
 			return cpu;
 	return MAX_CPUS;
@@ -202,7 +203,6 @@ static const char *has_sibling(void)
 
 struct neighbour {
 	struct event *event;
-	unsigned number;
 	uint64_t loads;
 	bool done;
 };
@@ -210,10 +210,8 @@ struct neighbour {
 static void count_loads(void *argument)
 {
 	struct neighbour *neighbour = argument;
-	struct error ignored;
 
-	if (counter_pin(neighbour->event, BIT(neighbour->number), &ignored))
-		neighbour->loads = count_call(neighbour->event, load_one_word, 10 * TURNS);
+	neighbour->loads = count_call(neighbour->event, load_one_word, 10 * TURNS);
 	ONCE(neighbour->done) = true;
 }
 
@@ -228,11 +226,13 @@ CHECK(pmc_smt_leak, .name = "pmc.smt-leak", .needs = has_sibling,
 	const unsigned sibling = sibling_thread();
 	struct neighbour *neighbour = test_memory(sizeof(*neighbour));
 	struct event *idle = open_or_skip(&user_branches, NULL);
+	const unsigned number = counter_of(idle)->number;
+	struct event_attr loads = l1_loads;
 	struct error error;
 	struct fault fault;
 
-	neighbour->number = counter_of(idle)->number;
-	neighbour->event = event_open(&l1_loads, sibling, NULL, &error);
+	loads.counters = BIT(number);
+	neighbour->event = event_open(&loads, sibling, NULL, &error);
 	if (!neighbour->event)
 		test_skip("the other thread cannot count loads: %s", error.text);
 	event_start(idle);
@@ -241,7 +241,7 @@ CHECK(pmc_smt_leak, .name = "pmc.smt-leak", .needs = has_sibling,
 	REQUIRE(cpu_call_finish(sibling, &fault), "CPU %u did not finish its loop", sibling);
 	event_stop(idle);
 	if (!neighbour->loads)
-		test_skip("the other thread counts no loads on counter %u", neighbour->number);
+		test_skip("the other thread counts no loads on counter %u", number);
 
 	const uint64_t leaked = event_read(idle);
 

@@ -28,7 +28,7 @@ static bool overflowed(struct event *event)
 static void leave_stale_overflow(struct event *event)
 {
 	const struct counter *counter = counter_of(event);
-	const uint64_t others = this_counter_unit()->enabled;
+	const uint64_t others = counters_enabled();
 
 	wrmsr(counter->value_msr, -COUNTER_MIN_PERIOD & counter->value_mask);
 	counter_write_select(counter->number, counter->code.config | SELECT_KERNEL | SELECT_ENABLE);

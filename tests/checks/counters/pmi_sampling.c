@@ -42,11 +42,11 @@ static struct outcome sample_loop(struct event_attr attr, uint64_t longest)
 
 	attr.type = EVENT_TYPE_HARDWARE;
 	attr.config = HARDWARE_INSTRUCTIONS;
+	attr.longest_arming = longest;
 	for (unsigned attempt = 0; attempt < ATTEMPTS; attempt++) {
 		struct event *event = open_or_skip(&attr, NULL);
 		struct event *witness = open_hardware(HARDWARE_INSTRUCTIONS, 0, event);
 
-		event->period.limits.max = longest ?: event->period.limits.max;
 		outcome = run_group(event, TURNS);
 		witnessed = event_read(witness);
 		event_close(event);

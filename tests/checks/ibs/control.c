@@ -11,8 +11,8 @@
 static void check_stops(struct event_attr attr)
 {
 	const struct nmi_counts before = nmi_counts_now();
-	struct event *event = ibs_open_here(attr);
-	const struct ibs_engine *engine = ibs_event_of(event)->engine;
+	struct event *event = open_here(attr);
+	const struct ibs_engine *engine = ibs_engine_of(event);
 
 	for (int i = 0; i < STOPS; i++) {
 		event_start(event);
@@ -53,7 +53,7 @@ CHECK(ibs_throttle, .name = "ibs.throttle", .needs = has_ibs_op,
                "drops")
 {
 	const struct nmi_counts before = nmi_counts_now();
-	struct event *event = ibs_open_here(ibs_op_attr(IBS_OP_MIN_PERIOD));
+	struct event *event = open_here(ibs_op_attr(IBS_OP_MIN_PERIOD));
 
 	event_start(event);
 	REQUIRE(WAIT_UNTIL(ONCE(event->state) == EVENT_THROTTLED, SECOND),
@@ -74,7 +74,7 @@ CHECK(ibs_together, .name = "ibs.together", .needs = has_both,
 {
 	const uint64_t period = 1024;
 	const struct nmi_counts before = nmi_counts_now();
-	struct event *fetch = ibs_open_here(ibs_fetch_attr(period));
+	struct event *fetch = open_here(ibs_fetch_attr(period));
 
 	event_start(fetch);
 	const struct ibs_run op = ibs_take_samples(ibs_op_attr(period), spin_work, 200);
@@ -82,7 +82,7 @@ CHECK(ibs_together, .name = "ibs.together", .needs = has_both,
 	event_stop(fetch);
 	nmi_settle();
 	const uint64_t fetch_samples =
-	        ring_count(&fetch->ring) + fetch->ring.dropped + ibs_event_of(fetch)->discarded;
+	        ring_count(&fetch->ring) + fetch->ring.dropped + fetch->discarded;
 
 	EXPECT_RANGE(fetch_samples, 1, UINT64_MAX);
 	EXPECT_RANGE(event_read(fetch), fetch_samples * period, (fetch_samples + 1) * period);

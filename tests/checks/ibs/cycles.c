@@ -12,7 +12,7 @@ const char *has_ibs_op_and_cycles(void)
 
 struct event *start_cycle_counter(void)
 {
-	struct event *cycles = ibs_open_here(
+	struct event *cycles = open_here(
 	        (struct event_attr){.type = EVENT_TYPE_HARDWARE, .config = HARDWARE_CYCLES});
 
 	event_start(cycles);

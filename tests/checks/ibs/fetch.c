@@ -26,7 +26,7 @@ static const struct work call_work = {.step = call_step};
 /* The fetches in RULER_STEPS of that loop, read from a period that does not end. */
 static uint64_t count_fetches(void)
 {
-	struct event *event = ibs_open_here(ibs_fetch_attr(IBS_FETCH_MAX_PERIOD));
+	struct event *event = open_here(ibs_fetch_attr(IBS_FETCH_MAX_PERIOD));
 
 	ibs_run_work(event, call_work, 1, RULER_STEPS);
 	const uint64_t fetches = event_read(event);
@@ -74,7 +74,7 @@ CHECK(ibs_fetch_address, .name = "ibs.fetch.address", .needs = has_ibs_fetch,
       .about = "Most fetches are of the running loop, and physical addresses match linear ones")
 {
 	const struct ibs_run run = ibs_take_samples(ibs_fetch_attr(1024), call_work, 100);
-	const uint64_t spurious = ibs_event_of(run.event)->discarded;
+	const uint64_t spurious = run.event->discarded;
 	uint64_t in_loop = 0;
 
 	/* Fetches also run down wrong paths, so only a majority can be asked for. */

@@ -19,8 +19,7 @@ struct filtered {
 static struct filtered run_filtered(struct event *event, struct work work)
 {
 	const struct ibs_run run = ibs_run_work(event, work, UINT64_MAX, STEPS);
-	const struct filtered result = {run.samples + event->ring.dropped,
-	                                ibs_event_of(event)->discarded};
+	const struct filtered result = {run.samples + event->ring.dropped, event->discarded};
 
 	event_close(event);
 	return result;
@@ -32,7 +31,7 @@ static struct event *open_filtered(uint64_t config, uint64_t latency)
 
 	attr.config |= config;
 	attr.config1 = latency;
-	return ibs_open_here(attr);
+	return open_here(attr);
 }
 
 static const char *has_l3_filter(void)
@@ -61,13 +60,14 @@ static const char *has_latency_filter(void)
 
 static void observe_erratum_1606(void *line)
 {
-	struct event *event = open_filtered(0, IBS_LATENCY_STEP);
+	struct event_attr attr = ibs_spread_attr(PERIOD);
 
-	ibs_event_of(event)->request.control &= ~IBS_OP_L3_MISS_ONLY;
+	attr.config1 = IBS_LATENCY_STEP;
+	attr.no_workarounds = true;
 	test_erratum("1606",
 	             "without L3MissOnly the filter passed %" PRIu64
 	             " fast ops; the driver sets both",
-	             run_filtered(event, load_work(line)).discarded);
+	             run_filtered(open_here(attr), load_work(line)).discarded);
 }
 
 CHECK(ibs_op_latency_filter, .name = "ibs.op.latency-filter", .needs = has_latency_filter,

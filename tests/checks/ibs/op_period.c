@@ -80,7 +80,7 @@ CHECK(ibs_op_partial_count, .name = "ibs.op.count", .needs = has_readable_count,
 
 	for (int try = 0; try < TRIES && distance_u64(ibs_cycles, core_cycles) >= core_cycles / 10;
 	     try++) {
-		struct event *event = ibs_open_here(ibs_op_attr(0xffff0));
+		struct event *event = open_here(ibs_op_attr(0xffff0));
 		const uint64_t before = event_read(cycles);
 
 		for (int part = 0; part < 2; part++) {

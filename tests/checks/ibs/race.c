@@ -4,7 +4,7 @@
 
 static bool enabled(struct event *event)
 {
-	const struct ibs_engine *engine = ibs_event_of(event)->engine;
+	const struct ibs_engine *engine = ibs_engine_of(event);
 	const uint64_t control = rdmsr(engine->control_msr);
 
 	if ((ibs_caps.features & IBS_CAP_CTL2) && (rdmsr(engine->control2_msr) & IBS_OP2_DISABLE))
@@ -16,14 +16,14 @@ static bool enabled(struct event *event)
 
 static bool overflowed(struct event *event)
 {
-	const struct ibs_engine *engine = ibs_event_of(event)->engine;
+	const struct ibs_engine *engine = ibs_engine_of(event);
 
 	return rdmsr(engine->control_msr) & engine->valid;
 }
 
 static void leave_stale_overflow(struct event *event)
 {
-	const struct ibs_engine *engine = ibs_event_of(event)->engine;
+	const struct ibs_engine *engine = ibs_engine_of(event);
 
 	wrmsr(engine->control_msr, engine->valid | IBS_OP_MAX_COUNT);
 }

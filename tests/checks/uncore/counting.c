@@ -15,21 +15,21 @@ static bool must_be_lively(const struct uncore_set *set)
 
 static void check_every_counter(const struct uncore_set *set, struct lively_event lively)
 {
-	struct event *leader = uncore_require_open(set, lively.config, set->owner, NULL);
+	struct event *leader = open_or_fail(UNCORE_ATTR(set, lively.config), set->owner, NULL);
 	uint64_t most = 0, stopped_at[UNCORE_MAX_COUNTERS] = {0};
 
 	for (unsigned i = 1; i < set->pmu->box.counters; i++)
-		uncore_require_open(set, lively.config, set->owner, leader);
+		open_or_fail(UNCORE_ATTR(set, lively.config), set->owner, leader);
 	event_start(leader);
 	stir(set);
 	event_stop(leader);
 	for_each_in_group(event, leader) {
 		most = max_u64(most, event_read(event));
-		stopped_at[uncore_event_of(event)->counter] = raw_count(event);
+		stopped_at[uncore_counter_of(event)] = raw_count(event);
 	}
 	stir(set);
 	for_each_in_group(event, leader) {
-		const unsigned counter = uncore_event_of(event)->counter;
+		const unsigned counter = uncore_counter_of(event);
 		const uint64_t least = max_u64(lively.least, most / 2);
 
 		EXPECT(event_read(event) >= least,
@@ -62,7 +62,7 @@ UNCORE_CHECK(uncore_counts, .name = "uncore.counts", .needs = uncore_why_absent,
 
 static struct event *stir_over_the_top(const struct uncore_set *set, struct lively_event lively)
 {
-	struct event *event = uncore_require_open(set, lively.config, set->owner, NULL);
+	struct event *event = open_or_fail(UNCORE_ATTR(set, lively.config), set->owner, NULL);
 
 	set_raw_count(event, BIT(uncore_type_of(set)->width) - BEFORE_THE_TOP);
 	event_start(event);
@@ -87,16 +87,16 @@ static void check_wrap(const struct uncore_set *set, struct lively_event lively)
 	event_close(event);
 }
 
-/* Days of counting are stood in for by moving the register on, and the last poll back. */
+/* Days of counting are stood in for by moving the register on. */
 static void check_long_total(const struct uncore_set *set, struct lively_event lively)
 {
 	const unsigned width = uncore_type_of(set)->width;
-	struct event *event = uncore_require_open(set, lively.config, set->owner, NULL);
+	struct event *event = open_or_fail(UNCORE_ATTR(set, lively.config, .poll_always = true),
+	                                   set->owner, NULL);
 
 	event_start(event);
 	for (int i = 0; i < LEAPS; i++) {
 		set_raw_count(event, (raw_count(event) + BIT(width - 2)) & MASK(width - 1, 0));
-		uncore_event_of(event)->last_tsc -= tsc_ticks(10 * SECOND);
 		event_poll(event);
 	}
 	event_stop(event);

@@ -19,7 +19,7 @@ UNCORE_CHECK(uncore_sharing, .name = "uncore.sharing", .needs = uncore_why_absen
 
 		for (unsigned i = 0; i < set->pmu->box.counters; i++) {
 			const struct event *event =
-			        uncore_require_open(set, 0, openers[i % 2], NULL);
+			        open_or_fail(UNCORE_ATTR(set, 0), openers[i % 2], NULL);
 
 			EXPECT(event->cpu == set->owner,
 			       SET_FORMAT ": CPU %u's event went to CPU %u", SET_NAME(set),
@@ -63,7 +63,7 @@ static void check_group(const struct uncore_set *set)
 	       "%s has CPUs of several nodes in its cpumask", set->pmu->pmu.name);
 	for_each_cpu(cpu, test_usable_cpus()) {
 		if (cpuset_has(&node, cpu))
-			event_close(uncore_require_open(set, 0, cpu, NULL));
+			event_close(open_or_fail(UNCORE_ATTR(set, 0), cpu, NULL));
 		else if (EXPECT(is_refused(set, cpu, &error),
 		                "CPU %u of node %u may open %s, of node %u", cpu, node_of(cpu),
 		                set->pmu->pmu.name, node_of(set->owner)))
@@ -84,7 +84,7 @@ static void check_hand_over(const struct uncore_set *set, struct lively_event li
 {
 	const struct cpuset *cpumask = &set->pmu->pmu.cpumask;
 	const unsigned parked = set->owner, heir = other_sharer(set);
-	struct event *event = uncore_require_open(set, lively.config, parked, NULL);
+	struct event *event = open_or_fail(UNCORE_ATTR(set, lively.config), parked, NULL);
 
 	event_start(event);
 	stir(set);
@@ -101,7 +101,7 @@ static void check_hand_over(const struct uncore_set *set, struct lively_event li
 	       "%s counted %" PRIu64 " on CPU %u, and stood at %" PRIu64 " after more on CPU %u",
 	       set->pmu->pmu.name, before, parked, after, heir);
 	event_close(event);
-	event = uncore_require_open(set, lively.config, heir, NULL);
+	event = open_or_fail(UNCORE_ATTR(set, lively.config), heir, NULL);
 	EXPECT(event->cpu == heir, "a new event of %s went to CPU %u, not to its new owner %u",
 	       set->pmu->pmu.name, event->cpu, heir);
 	event_close(event);

@@ -62,7 +62,7 @@ void stir(const struct uncore_set *set)
 
 static uint64_t count_stir(const struct uncore_set *set, uint64_t config)
 {
-	struct event *event = uncore_require_open(set, config, set->owner, NULL);
+	struct event *event = open_or_fail(UNCORE_ATTR(set, config), set->owner, NULL);
 
 	event_start(event);
 	stir(set);
@@ -119,10 +119,10 @@ static void write_here(void *argument)
 
 static uint64_t access_count(struct event *event, void (*how)(void *), uint64_t value)
 {
-	const struct uncore_event *own = uncore_event_of(event);
-	struct raw_access access = {uncore_count_msr(&own->set->pmu->box, own->counter), value};
+	struct raw_access access = {
+	        uncore_count_msr(uncore_event_box(event), uncore_counter_of(event)), value};
 
-	cpu_call_or_fault(own->set->owner, how, &access);
+	cpu_call_or_fault(event->cpu, how, &access);
 	return access.value;
 }
 
