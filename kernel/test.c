@@ -88,37 +88,6 @@ void test_planted_nmis(uint64_t count)
 	verdict.planted_nmis += count;
 }
 
-/* Addresses and register values read better in hex. */
-static struct message number_text(uint64_t value)
-{
-	struct message number;
-
-	snprintf(number.text, sizeof(number.text), value >> 40 ? "0x%" PRIx64 : "%" PRIu64, value);
-	return number;
-}
-
-bool expect_range(const char *what, uint64_t actual, uint64_t least, uint64_t most)
-{
-	if (actual >= least && actual <= most)
-		return true;
-	if (least == most)
-		test_fail("%s is %s, expected %s", what, number_text(actual).text,
-		          number_text(least).text);
-	else if (most == UINT64_MAX)
-		test_fail("%s is %s, expected at least %s", what, number_text(actual).text,
-		          number_text(least).text);
-	else
-		test_fail("%s is %s, expected %s to %s", what, number_text(actual).text,
-		          number_text(least).text, number_text(most).text);
-	return false;
-}
-
-bool expect_near(const char *what, uint64_t actual, uint64_t expected, uint64_t tolerance)
-{
-	return expect_range(what, actual, expected - min_u64(tolerance, expected),
-	                    expected + min_u64(tolerance, UINT64_MAX - expected));
-}
-
 void *test_memory(size_t size)
 {
 	void *memory = memory_borrow(size);

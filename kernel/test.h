@@ -6,6 +6,7 @@
 #pragma once
 
 #include "arch/x86/cpu/cpu.h"
+#include "kernel/expect.h"
 #include "kernel/main.h"
 #include "lib/catalog.h"
 
@@ -21,6 +22,7 @@
 
 /* Each fails the test if it does not hold, lets it go on, and gives whether it held. */
 #define EXPECT(condition, ...) ((condition) ? true : (test_fail(__VA_ARGS__), false))
+/* These three show the C expression. expect_that() takes words instead. */
 #define EXPECT_EQ(actual, expected) expect_near(#actual, actual, expected, 0)
 #define EXPECT_NEAR(actual, expected, tolerance) expect_near(#actual, actual, expected, tolerance)
 #define EXPECT_RANGE(actual, least, most) expect_range(#actual, actual, least, most)
