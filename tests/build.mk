@@ -17,6 +17,8 @@ lint-format:
 
 lint-shell:
 	$(QUIET)xargs -r shellcheck -x <<<"$(filter-out %.c %.h,$(FILES))"
+	$(QUIET)! grep -HnP '^\s*(\[\[ |\(\(|! |grep -q|cmp )(?!.*(\|\||&&))' /dev/null $(filter %.bats,$(FILES)) || \
+		{ echo "These fail without saying what they got; use a helper of tests/system/common.bash."; false; }
 
 lint-nmi: $(BUILD)/pmuscope.elf
 	$(QUIET)scripts/check-nmi-text.sh $<

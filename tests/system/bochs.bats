@@ -15,7 +15,7 @@ no_pmu_test_passes() {
 	holds '.machine | .apic == "x2apic" and .cpus_online == 2 and .platform == "emulator"'
 	holds 'any(.measurements[]; .name == "irq.timer" and .mode == "tsc-deadline")'
 	contains "$output" 'CPUID claims a TSC of'
-	grep -q 'soft power off' bochs.log
+	has_line "$(<bochs.log)" 'soft power off'
 }
 
 @test "Bochs, AMD: xAPIC, and an IBS leaf with no IBS" {

@@ -115,7 +115,7 @@ load machines
 	# A reset would boot it again, and a halt would run into the time limit.
 	for machine in q35 pc microvm; do
 		expect 0 qemu tests=nmi.late -M "$machine"
-		[[ $(grep -c ' end passed=1' run.log) == 1 ]]
+		equal "$(grep -c ' end passed=1' run.log)" 1
 	done
 
 	qemu_start 'tests=nmi.late end=reboot'
@@ -128,7 +128,7 @@ load machines
 	sleep 0.5
 	monitor 'info registers'
 	qemu_finish
-	grep -q 'HLT=1' monitor.txt
+	has_line "$(<monitor.txt)" 'HLT=1'
 }
 
 @test "the kernel itself refuses a bad option, a glob that matches nothing and a CPU that is not there" {

@@ -110,13 +110,15 @@ refused() {
 	done
 }
 
+# Which stack is hottest, and what calls the workload, depend on code that this does not judge.
+# Noise keeps the period from falling into step with the loop.
 @test "the report names hot call stacks" {
 	for machine in haswell sapphirerapids; do
-		profile 0 "$machine" events=cycles branches=stack
-		holds '.tables.call_stacks[:3] | map(.stack | sub("(?<own>workload_branches).*"; .own)) | sort == [
-			"workload_branches",
-			"workload_caller < workload_branches",
-			"workload_leaf < workload_caller < workload_branches"]'
+		profile 0 "$machine" --noisy events=cycles branches=stack samples=300
+		equal "$(value '.tables.call_stacks[].stack' | grep -o '^.*workload_branches' | sort -u)" \
+			"workload_branches
+workload_caller < workload_branches
+workload_leaf < workload_caller < workload_branches" "the workload's stacks on $machine"
 	done
 }
 

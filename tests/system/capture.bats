@@ -18,12 +18,12 @@ send_half() {
 @test "it follows a machine on a serial port, and stops at the last record" {
 	serial_cable
 	capturing port --baud 57600 --log run.log --format json
-	[[ $(stty -F port speed) == 57600 ]]
+	equal "$(stty -F port speed)" 57600
 	power_on 'tests=nmi.self samples=100 end=halt'
 	ends 0 capture "$capture"
 	holds '.complete and .measurements[0].count == 100'
 	contains "$stderr" '[1/1] nmi.self'
-	[[ $output == "$(pmuscope report run.log --format json)" ]]
+	equal "$output" "$(pmuscope report run.log --format json)"
 }
 
 @test "pace= holds the output to its rate" {
@@ -41,15 +41,15 @@ send_half() {
 	start bmc bash -c 'exec >pipe; cat "$1"; exec sleep 900' - "$FIXTURE"
 	expect 0 pmuscope capture - --timeout 600 --log run.log --format json <pipe
 	holds '.complete'
-	cmp "$FIXTURE" run.log
+	same_file run.log "$FIXTURE"
 }
 
 @test "it runs a command, holds its input open, and lets it sign off" {
 	expect 0 pmuscope capture --timeout 600 --log run.log -- bash -c \
 		'echo connected >&2; read -rt 0.3; (($? > 128)) && cat "$1"; cat; touch signed-off' - "$FIXTURE"
 	contains "$stderr" connected
-	cmp "$FIXTURE" run.log
-	[[ -e signed-off ]]
+	same_file run.log "$FIXTURE"
+	exists signed-off
 }
 
 @test "it ends a command that does not end by itself" {
@@ -64,7 +64,7 @@ send_half() {
 	kill -INT "$capture"
 	ends 3 capture "$capture"
 	holds '.running == "nmi.self" and (.measurements | length) == 4'
-	cmp half.log run.log
+	same_file run.log half.log
 }
 
 @test "an unplugged port ends the capture with what there is" {
@@ -83,7 +83,7 @@ send_half() {
 	expect 3 pmuscope capture port --timeout 1 --log run.log
 	contains "$stderr" 'time is up after 1 s'
 	contains "$stderr" 'run.log is as it was'
-	cmp "$FIXTURE" run.log
+	same_file run.log "$FIXTURE"
 }
 
 @test "noise with no record counts as silence, and the baud rate is suspected" {
@@ -122,5 +122,5 @@ send_half() {
 		-|ended with no record
 		-- no-such-program|no-such-program
 	END
-	cmp "$FIXTURE" run.log
+	same_file run.log "$FIXTURE"
 }

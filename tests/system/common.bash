@@ -16,7 +16,7 @@ expect() {
 	local wanted=$1
 	shift
 	run --separate-stderr "$@"
-	((status == wanted)) || fail "exit status $status, not $wanted, from: $*"$'\n'"$stderr"
+	((status == wanted)) || fail "expected status $wanted, got $status, from: $*"$'\n'"$stderr"
 }
 
 # boot STATUS ARGUMENT...: `pmuscope run` under TCG. The JSON report is in $output, the log in run.log.
@@ -28,7 +28,15 @@ boot() {
 
 # holds [JQ-OPTION...] FILTER: the filter is true of the JSON in $output.
 holds() {
-	jq -e "$@" <<<"$output" >/dev/null || fail "not true of the output: $*"
+	jq -e "$@" <<<"$output" >/dev/null || fail "expected: $*"$'\n'"$(parts_named_by "${*: -1}")"
+}
+
+# Prints each part of the JSON in $output whose path, such as .tables.counts, is in the filter.
+parts_named_by() {
+	local path
+	grep -oP '(?<![\w\])])(\.[a-z_]\w*(\[-?\d+\])?)+' <<<"$1" | sort -u | while read -r path; do
+		jq -r "$path // empty | \"got $path: \(tojson[:2000])\"" <<<"$output" 2>/dev/null || true
+	done | grep . || echo "got: ${output:0:2000}"
 }
 
 # value FILTER: prints what the filter takes from the JSON in $output.
@@ -38,8 +46,10 @@ value() {
 
 # verdict TEST VERDICT: the report in $output gives the test that verdict.
 verdict() {
+	local got
 	# shellcheck disable=SC2016 # jq's variables
-	holds --arg name "$1" --arg verdict "$2" 'any(.tests[]; .name == $name and .verdict == $verdict)'
+	got=$(value --arg name "$1" '.tests[] | select(.name == $name) | "\(.verdict) \(.reason // "")"')
+	[[ $got == "$2 "* ]] || fail "$1: expected $2, got ${got:-no result}"
 }
 
 # catches FAULT CHECK [ARGUMENT...]: with that fault planted in the simulator, the check fails.
@@ -59,11 +69,11 @@ soon() {
 
 # contains TEXT PART, lacks TEXT PART
 contains() {
-	[[ $1 == *"$2"* ]] || fail "'$2' is not in: $1"
+	[[ $1 == *"$2"* ]] || fail "expected '$2', got: $1"
 }
 
 lacks() {
-	[[ $1 != *"$2"* ]] || fail "'$2' is in: $1"
+	[[ $1 != *"$2"* ]] || fail "expected no '$2', got: $1"
 }
 
 fail() {
@@ -80,6 +90,45 @@ need_cpu_dumps() {
 # equal GOT EXPECTED [WHAT]
 equal() {
 	[[ $1 == "$2" ]] || fail "${3:-the value}: expected '$2', got '$1'"
+}
+
+# number GOT OPERATOR LIMIT [WHAT], as in: number "$rows" '>=' 16
+number() {
+	if [[ ! $1 =~ ^-?[0-9]+$ ]] || ! (("$1 $2 $3")); then
+		fail "${4:-the number}: expected $2 $3, got '$1'"
+	fi
+}
+
+# matches TEXT EXTENDED-REGEX; has_line TEXT BASIC-REGEX
+matches() {
+	[[ $1 =~ $2 ]] || fail "expected a match of '$2', got: $1"
+}
+
+has_line() {
+	grep -qe "$2" <<<"$1" || fail "expected a line that matches '$2', got: ${1:0:4000}"
+}
+
+# exists PATH, absent PATH, has_bytes FILE
+exists() {
+	[[ -e $1 ]] || fail "expected $1, got only: $(ls "$(dirname "$1")")"
+}
+
+absent() {
+	[[ ! -e $1 ]] || fail "expected no $1, got: $(ls -ld "$1")"
+}
+
+has_bytes() {
+	exists "$1" && number "$(wc -c <"$1")" '>' 0 "the size of $1"
+}
+
+# same_file GOT EXPECTED, differ FILE FILE
+same_file() {
+	cmp -s "$1" "$2" || fail "expected $1 (>) to equal $2 (<), got:"$'\n'"$(diff "$2" "$1" 2>&1 | head)"
+}
+
+differ() {
+	exists "$1" && exists "$2" || return
+	! cmp -s "$1" "$2" || fail "expected $1 and $2 to differ, got the same bytes"
 }
 
 # Goes into a copy of the source and its build, which the test may change.

@@ -52,13 +52,13 @@ uart_in_memory() {
 	soon cmp -s -n 20 registers expected
 	monitor 'info tlb'
 	qemu_finish
-	grep -q ': 0000000100000000 .*CT-W' monitor.txt
+	has_line "$(<monitor.txt)" ': 0000000100000000 .*CT-W'
 }
 
 @test "a UART that never has room, or no UART at all, does not hang the boot" {
 	uart_in_memory 00
 	expect 0 qemu 'samples=20 console=mmio:0x100000000,stride=4' "${UART_IN_MEMORY[@]}"
-	[[ $(od -An -tx1 -j12 -N1 registers) == ' 03' ]]
+	equal "$(od -An -tx1 -j12 -N1 registers)" ' 03'
 	lacks "$(cat run.log)" @pmu
 
 	expect 0 timeout 120 qemu-system-x86_64 -accel tcg -M q35 -nodefaults -nic none -display none \

@@ -24,7 +24,7 @@ passes_but() {
 variant() {
 	pmuscope-sim --dump "$1" >original.cpuid
 	sed "s/$2/$3/" original.cpuid >variant.cpuid
-	! cmp -s original.cpuid variant.cpuid
+	differ original.cpuid variant.cpuid
 }
 
 # survives FAULT: only pmc.counters fails, and the counters that are left pass the other checks.
@@ -119,7 +119,7 @@ GLOBALS=(pmc.reserved-status pmi.status)
 				'all(.measurements[] | select(.unit != "branches"); .min == $wanted and .max == $wanted)'
 		done
 		# The stub reads the counter within a dozen instructions; the waiting loop has a branch in three.
-		((first <= 12))
+		number "$first" '<=' 12
 		holds 'all(.measurements[] | select(.unit == "branches"); .min >= 1000 and .max <= 2010)'
 	done
 }
@@ -190,9 +190,9 @@ GLOBALS=(pmc.reserved-status pmi.status)
 	local fault count=0
 	for fault in $(pmuscope list faults | grep -oE '^(pm[ci]|hybrid)-[a-z-]+'); do
 		grep -qE " $fault\\b" "$BATS_TEST_FILENAME" || fail "$fault is not tested"
-		((++count))
+		count=$((count + 1))
 	done
-	((count >= 10))
+	number "$count" '>=' 10
 }
 
 @test "of a partial PMU, what is missing is named and the rest is used" {

@@ -19,7 +19,7 @@ load common
 		[[ $manual == *"\`$name\`"* ]] || fail "no page names $name"
 	done
 	mapfile -t options < <(pmuscope run --help | grep -o '^  [a-z]*=')
-	((${#options[@]} >= 16))
+	number "${#options[@]}" '>=' 16
 	for option in "${options[@]}"; do
 		grep -q "^| \`${option##* }" "$ROOT/docs/options.md" || fail "docs/options.md lacks $option"
 	done

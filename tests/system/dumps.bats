@@ -8,7 +8,7 @@ boots_each() {
 	need_cpu_dumps
 	local dump dumps
 	mapfile -t dumps < <(grep "$@" "$CPU_DUMPS"/*.cpuid)
-	((${#dumps[@]}))
+	number "${#dumps[@]}" '>' 0
 	for dump in "${dumps[@]}"; do
 		echo "booting $dump"
 		boot 0 --sim "$dump" samples=5

@@ -159,5 +159,5 @@ built_in() {
 	contains "$stderr" "no PMU named cpu_atom"
 	expect 2 pmuscope image -o x.iso events=skx_unc_imc0::UNC_M_CLOCKTICKS
 	contains "$stderr" "no core event"
-	[[ ! -e x.iso ]]
+	absent x.iso
 }

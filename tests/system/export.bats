@@ -25,7 +25,8 @@ ask_perf() {
 }
 
 same_lines() {
-	[[ -n $1 ]] && diff <(echo "$1") <(echo "$2")
+	matches "$1" .
+	diff <(echo "$1") <(echo "$2")
 }
 
 # agrees_with_perf ibs-op|ibs-fetch REGISTERS FIELDS: `perf report -D` and `pmuscope decode` agree
@@ -118,21 +119,21 @@ varied() {
 	sample zen4 events=ibs_op//,instructions period=50000 samples=10 cpus=all
 	ask_perf script --fields cpu,event
 	same_lines "$(sort <<<"$output")" "$(from_log '.tables.samples[] | "[00\(.cpu)] \(.event):"' | sort)"
-	(($(sort -u <<<"$output" | wc -l) == 4))
+	number "$(sort -u <<<"$output" | wc -l)" '==' 4
 }
 
 @test "a damaged log exports its intact samples, with exit 3" {
 	sed '/^@pmu \w* 40 /s/period=1/period=2/' "$FIXTURE" >damaged.log
 	expect 3 pmuscope export damaged.log -o perf.data
 	ask_perf script --fields period
-	[[ $(uniq -c <<<"$output" | xargs) == '39 100000' ]]
+	equal "$(uniq -c <<<"$output" | xargs)" '39 100000'
 }
 
 @test "raw=on with no events= samples IBS ops, or else cycles, besides the tests" {
 	for each in zen4:ibs_op skylake:cpu; do
 		sample "${each%:*}" tests=nmi.latch samples=5
-		[[ $(from_log '[.tests[].name, (.tables.samples | length, .[0].pmu)] | join(" ")') == \
-			"nmi.latch pmc.events 5 ${each#*:}" ]]
+		equal "$(from_log '[.tests[].name, (.tables.samples | length, .[0].pmu)] | join(" ")')" \
+			"nmi.latch pmc.events 5 ${each#*:}"
 	done
 }
 
@@ -140,8 +141,8 @@ varied() {
 	edited '/table="samples"/d' >plain.log
 	expect 2 pmuscope export plain.log -o perf.data
 	contains "$stderr" 'raw=on'
-	[[ ! -e perf.data ]]
+	absent perf.data
 	cp "$FIXTURE" run.log
 	expect 2 pmuscope export run.log -o ./run.log
-	cmp "$FIXTURE" run.log
+	same_file run.log "$FIXTURE"
 }

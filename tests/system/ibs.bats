@@ -45,7 +45,7 @@ healthy() {
 		[ibs-op-rip]=ibs.op.rip
 	)
 	mapfile -t faults < <(pmuscope list faults | grep -o '^ibs-[^ ]*')
-	((${#faults[@]} == ${#caught_by[@]}))
+	number "${#faults[@]}" '==' "${#caught_by[@]}"
 	for fault in "${faults[@]}"; do
 		catches "$fault" "${caught_by[$fault]}"
 	done
@@ -78,7 +78,7 @@ healthy() {
 		boot 0 --sim zen4 --delay "$delay" tests=ibs.op.skid,ibs.op.load-latency
 		skid[delay]=$(value '.measurements[] | select(.name == "ibs.op.skid").p50')
 	done
-	((skid[130] - skid[30] == 100))
+	number "$((skid[130] - skid[30]))" '==' 100
 	holds '[.measurements[] | select(.name == "ibs.op.load-latency").p50] | length == 4 and . == unique'
 }
 

@@ -27,10 +27,10 @@ json_of() {
 			expect 0 pmuscope identify "$CPU_DUMPS/${values[0]}.cpuid" --format json
 			# shellcheck disable=SC2016 # jq's variables
 			holds --argjson wanted "{$wanted}" 'with_entries(select(.key | in($wanted))) == $wanted'
-			((++rows))
+			rows=$((rows + 1))
 		done
 	} <"$CPU_DUMPS/expected.tsv"
-	((rows >= 16))
+	number "$rows" '>=' 16
 }
 
 @test "identify shows real counts beside the enumerated ones" {
@@ -46,7 +46,7 @@ json_of() {
 	local clean=$output
 	contains "$clean" dtlb-page-size
 	expect 0 pmuscope identify - <saved
-	[[ $output == "$clean" ]]
+	equal "$output" "$clean"
 }
 
 @test "what is no dump is refused with the cause" {

@@ -31,7 +31,7 @@ other_grub() {
 	objcopy --strip-debug "$BUILD/pmuscope.elf" other.elf
 	expect 0 pmuscope image --kernel other.elf -o other.iso "${OPTIONS[@]}"
 	xorriso -osirrox on -indev other.iso -extract /boot/grub/pmuscope.elf inside.elf 2>/dev/null
-	cmp other.elf inside.elf
+	same_file inside.elf other.elf
 	boots_with_options other.iso
 }
 
@@ -46,7 +46,8 @@ other_grub() {
 	expect 0 pmuscope image --kind netboot -o disk "${OPTIONS[@]}"
 	for loader in pmuscope/x86_64-efi/core.efi pmuscope/i386-pc/core.0; do
 		contains "$stderr" "$loader"
-		[[ -s disk/$loader && -s disk/${loader%/*}/multiboot2.mod ]]
+		has_bytes "disk/$loader"
+		has_bytes "disk/${loader%/*}/multiboot2.mod"
 	done
 	other_grub <<<'set prefix=/pmuscope; configfile /pmuscope/grub.cfg'
 	boots_with_options grub.iso
@@ -83,7 +84,7 @@ other_grub() {
 		--kind=floppy|iso|netboot|menu
 		--kernel=$ROOT/LICENSE|not an ELF file
 	END
-	[[ $(<old.iso) == old ]]
+	equal "$(<old.iso)" old
 }
 
 @test "an image needs somewhere to go" {

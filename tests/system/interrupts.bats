@@ -26,7 +26,9 @@ mutant() {
 		holds 'all(.measurements[]; .min == .max)'
 		ticks[shift]=$(value '.measurements[] | select(.name == "nmi.self").p50')
 	done
-	((ticks[0] > 0 && ticks[0] < 40 && ticks[3] == 8 * ticks[0]))
+	number "$((ticks[0]))" '>' 0
+	number "$((ticks[0]))" '<' 40
+	number "$((ticks[3]))" '==' "$((8 * ticks[0]))"
 }
 
 @test "pairs=all measures every ordered pair of the listed CPUs" {

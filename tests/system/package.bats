@@ -13,7 +13,7 @@ setup_file() {
 # use PREFIX: from here on, pmuscope is the one installed there.
 use() {
 	PATH=$1/bin:${PATH//$BUILD:/}
-	[[ $(command -v pmuscope) == "$1/bin/pmuscope" ]]
+	equal "$(command -v pmuscope)" "$1/bin/pmuscope"
 }
 
 runs() {
@@ -54,15 +54,16 @@ lab_run() {
 
 	expect 0 pmuscope export after.log -o perf.data
 	expect 0 perf report --stdio --mem-mode -i perf.data
-	grep -q 'RAM.*workload_chase' <<<"$output"
+	has_line "$output" 'RAM.*workload_chase'
 }
 
 @test "the package declares what it needs, belongs to root, and runs" {
 	expect 0 dpkg-deb --field "$DEB" Depends
 	contains "$output" qemu-system-x86
 	contains "$output" libglib2.0
-	[[ $(dpkg-deb --contents "$DEB" | awk '{ print $2 }' | sort -u) == root/root ]]
-	[[ -s $INSTALLED/share/doc/pmuscope/copyright && -s $INSTALLED/share/doc/pmuscope/docs/lab.md ]]
+	equal "$(dpkg-deb --contents "$DEB" | awk '{ print $2 }' | sort -u)" root/root
+	has_bytes "$INSTALLED/share/doc/pmuscope/copyright"
+	has_bytes "$INSTALLED/share/doc/pmuscope/docs/lab.md"
 	use "$INSTALLED"
 	runs
 	boot 0 --sim skylake tests=lbr.chain
@@ -71,13 +72,14 @@ lab_run() {
 
 @test "each command has --help, and each flag is in the man page and in docs/commands.md" {
 	use "$INSTALLED"
-	[[ $(commands | xargs) == 'capture decode diff export help identify image list report run' ]]
+	equal "$(commands | xargs)" 'capture decode diff export help identify image list report run'
 	expect 0 env MANWIDTH=100 man --warnings -M "$INSTALLED/share/man" pmuscope
-	[[ -z $stderr ]]
+	equal "$stderr" ""
 	local page=$output
 	for command in $(commands); do
 		expect 0 pmuscope "$command" --help
-		[[ $output == "Usage: pmuscope $command "* && $output == "$(pmuscope help "$command")" ]]
+		matches "$output" "^Usage: pmuscope $command "
+		equal "$output" "$(pmuscope help "$command")"
 		contains "$page" "pmuscope $command "
 		while read -r flag; do
 			contains "$page" "$flag"
@@ -97,12 +99,12 @@ lab_run() {
 	runs
 	mv moved 'a stage/opt/pmu'
 	expect 0 make -C "$ROOT" uninstall DESTDIR="$PWD/a stage" PREFIX=/opt/pmu
-	[[ -z $(find 'a stage' -type f) ]]
+	equal "$(find 'a stage' -type f)" ""
 }
 
 @test "a tilde that the shell left in PREFIX is the home folder" {
 	HOME=$PWD expect 0 make -C "$ROOT" -o all install DESTDIR="$PWD/stage" 'PREFIX=~/.local'
-	[[ -x stage/$PWD/.local/bin/pmuscope ]]
+	expect 0 "stage/$PWD/.local/bin/pmuscope" --version
 }
 
 @test "installed from a clone of a git URL, in a path with a space, it runs once the clone is gone" {

@@ -14,9 +14,10 @@ json() {
 # Standard input gives the same report as the fixture, with no complaint.
 reads_as_clean() {
 	cat >variant.log
-	run ! cmp -s variant.log "$FIXTURE"
+	differ variant.log "$FIXTURE"
 	json 0 variant.log
-	[[ -z $stderr && $output == "$(pmuscope report --format json "$FIXTURE")" ]]
+	equal "$stderr" ""
+	equal "$output" "$(pmuscope report --format json "$FIXTURE")"
 }
 
 xpath() {
@@ -37,7 +38,7 @@ xpath() {
 	# Each field of the log is in the JSON, but for those that only give a record its place.
 	grep -oE ' \w+=("[^"]*"|[^ ]+)' "$FIXTURE" | grep -vE '^ (table|of|tests)=' |
 		sed -E '/^ \w+=[[0]/s/0x\w+/"&"/g; s/^ (\w+)=/"\1":/' | sort -u >fields
-	(($(wc -l <fields) > 200))
+	number "$(wc -l <fields)" '>' 200
 	while read -r field; do
 		[[ $output == *"$field"* ]] || fail "lost: $field"
 	done <fields
@@ -149,7 +150,7 @@ xpath() {
 		'absent.log:No such file' '.:Is a directory' 'newer.log:in format 2'; do
 		expect 2 pmuscope report "${each%:*}"
 		contains "$stderr" "${each##*:}"
-		[[ -z $output ]]
+		equal "$output" ""
 	done
 }
 
@@ -182,17 +183,17 @@ xpath() {
 		[[ $format == csv ]] || contains "$output" 'two were latched'
 	done
 	expect 1 pmuscope report failed.log --format junit
-	[[ $(xpath 'concat(//testsuite/@tests, //testsuite/@failures, //testsuite/@skipped)') == 511 ]]
-	[[ $(xpath 'string(//testcase[failure]/@name)') == nmi.latch ]]
-	[[ $(xpath 'string(//property[@name="microcode"]/@value)') == 0x51 ]]
+	equal "$(xpath 'concat(//testsuite/@tests, //testsuite/@failures, //testsuite/@skipped)')" 511
+	equal "$(xpath 'string(//testcase[failure]/@name)')" nmi.latch
+	equal "$(xpath 'string(//property[@name="microcode"]/@value)')" 0x51
 	expect 1 pmuscope report failed.log --format tap
-	[[ $(grep -v '^#' <<<"$output") == "TAP version 13
+	equal "$(grep -v '^#' <<<"$output")" "TAP version 13
 1..5
 ok 1 - nmi.cross
 not ok 2 - nmi.latch
 ok 3 - nmi.self
 ok 4 - pmc.events
-ok 5 - lbr.from-quirk # SKIP only LBR format 4 (Haswell, Broadwell) has the quirk" ]]
+ok 5 - lbr.from-quirk # SKIP only LBR format 4 (Haswell, Broadwell) has the quirk"
 }
 
 @test "text gives ticks and nanoseconds, and shortens raw samples unless --full" {
@@ -201,7 +202,7 @@ ok 5 - lbr.from-quirk # SKIP only LBR format 4 (Haswell, Broadwell) has the quir
 	grep -A1 -E 'ticks( +35){5}' <<<"$output" | grep -Eq 'ns( +17\.5){5}'
 	contains "$output" 'and 35 more'
 	expect 0 pmuscope report fast.log --full
-	(($(grep -c '0xbff' <<<"$output") == 40))
+	number "$(grep -c '0xbff' <<<"$output")" '==' 40
 }
 
 @test "CSV has a row for each measurement" {
@@ -213,8 +214,8 @@ ok 5 - lbr.from-quirk # SKIP only LBR format 4 (Haswell, Broadwell) has the quir
 
 @test "HTML has two plots for each measurement, CPU maps and verdicts, and fetches nothing" {
 	GNUTERM=absent expect 0 pmuscope report "$FIXTURE" --format html
-	(($(grep -o '>Histogram: ' <<<"$output" | wc -l) == 6))
-	(($(grep -o '>Tail: ' <<<"$output" | wc -l) == 6))
+	number "$(grep -o '>Histogram: ' <<<"$output" | wc -l)" '==' 6
+	number "$(grep -o '>Tail: ' <<<"$output" | wc -l)" '==' 6
 	contains "$output" '<title>0 to 1: 1926'
 	contains "$output" 'only LBR format 4'
 	run ! grep -Eiw '<script|<link|src|url|https?|nan|inf' <<<"$output"
@@ -229,7 +230,7 @@ ok 5 - lbr.from-quirk # SKIP only LBR format 4 (Haswell, Broadwell) has the quir
 	json 0 nasty.log
 	holds --arg text "$nasty" '.machine.cpu == $text and .tests[1].name == $text and .tables[$text]'
 	expect 0 pmuscope report nasty.log --format junit
-	[[ $(xpath 'string(//skipped/@message)') == "$nasty" ]]
+	equal "$(xpath 'string(//skipped/@message)')" "$nasty"
 	expect 0 pmuscope report nasty.log --format html
 	lacks "$output" '<script'
 	contains "$output" '&lt;script&gt;&amp;'

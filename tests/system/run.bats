@@ -35,8 +35,8 @@ start_endless_run() {
 	contains "$output" 'nmi.self: from before the ICR write to nmi_entry'
 	contains "$output" '####'
 	contains "$output" 'Platform: emulator'
-	[[ $stderr == $'[1/2] nmi.latch\n[2/2] nmi.self' ]]
-	[[ $output == "$(pmuscope report run.log)" ]]
+	equal "$stderr" $'[1/2] nmi.latch\n[2/2] nmi.self'
+	equal "$output" "$(pmuscope report run.log)"
 }
 
 @test "a failed check is exit 1" {
@@ -50,7 +50,8 @@ start_endless_run() {
 		read -ra words <<<"$arguments"
 		expect 2 pmuscope run "${words[@]}"
 		contains "$stderr" "$cause"
-		[[ -z $output && ! -e qemu.pid ]]
+		equal "$output" ""
+		absent qemu.pid
 	done <<-'END'
 		sample=5|unknown option 'sample'
 		tests=nmi.slef|'nmi.slef' matches no test
@@ -76,7 +77,7 @@ start_endless_run() {
 	cp "$FIXTURE" run.log
 	boot 2 -- -no-such-flag
 	contains "$stderr" '-no-such-flag: invalid option'
-	cmp "$FIXTURE" run.log
+	same_file run.log "$FIXTURE"
 }
 
 @test "a missing QEMU names its package" {
@@ -88,7 +89,7 @@ start_endless_run() {
 	mock_qemu "cat '$FIXTURE'"
 	cat "$FIXTURE" "$FIXTURE" >run.log
 	boot 0
-	cmp "$FIXTURE" run.log
+	same_file run.log "$FIXTURE"
 	boot 0 --append
 	cat "$FIXTURE" "$FIXTURE" | cmp - run.log
 }
@@ -167,12 +168,12 @@ start_endless_run() {
 	cp "$FIXTURE" kvm.log
 	expect 0 pmuscope run --timeout 600
 	lacks "$stderr" 'using TCG'
-	grep -q -e '-accel kvm' qemu.arguments
+	has_line "$(<qemu.arguments)" '-accel kvm'
 
 	edited 's/timer_cost=5/timer_cost=900/' >kvm.log
 	expect 0 pmuscope run --timeout 600
 	contains "$stderr" 'using TCG, since KVM is slower here'
-	grep -q -e '-accel tcg' qemu.arguments
+	has_line "$(<qemu.arguments)" '-accel tcg'
 
 	cp half.log kvm.log
 	expect 0 pmuscope run --timeout 600
@@ -183,8 +184,8 @@ start_endless_run() {
 	expect 0 pmuscope list
 	grep -Eq '^nmi\.self +measurement +\w' <<<"$output"
 	expect 0 pmuscope list profiles
-	grep -q '^zen4 ' <<<"$output"
+	has_line "$output" '^zen4 '
 	expect 0 pmuscope list faults
-	grep -q '^ibs-op-linear ' <<<"$output"
+	has_line "$output" '^ibs-op-linear '
 	expect 2 pmuscope list cats
 }

@@ -9,7 +9,7 @@ SAMPLING=(--cpus 1 tests=pmc.events events=ibs_op// workload=spin samples=20)
 refuses() {
 	expect 2 pmuscope run --timeout 600 "${@:2}"
 	contains "$stderr" "$1"
-	[[ -z $output ]]
+	equal "$output" ""
 }
 
 @test "a reserved bit raises #GP, which fails the test and names the MSR" {
@@ -37,8 +37,8 @@ refuses() {
 		mv run.log "$seed.log"
 		value .measurements >"$seed.json"
 	done
-	cmp 7.log 07.log
-	run ! cmp -s 7.json 8.json
+	same_file 07.log 7.log
+	differ 7.json 8.json
 	holds '.machine.platform == "simulator" and .machine.cpus_online == 2'
 }
 
@@ -48,7 +48,7 @@ refuses() {
 	{ echo '$ cpuid -r' && pmuscope-sim --dump zen5; } | sed 's/^/12:00:01 /; s/$/\r/' >"my cpu,1.txt"
 	boot 0 --sim "my cpu,1.txt" "${SAMPLING[@]}" period=5008
 	value .tables | diff - profile.json
-	grep -q workload_spin profile.json
+	has_line "$(<profile.json)" workload_spin
 }
 
 @test "the default memory has room for a 1G page" {

@@ -171,7 +171,7 @@ like() {
 		catches "uncore-$fault" "uncore.${catcher[$fault]}"
 		unset "catcher[$fault]"
 	done
-	((${#catcher[@]} == 0))
+	number "${#catcher[@]}" '==' 0
 }
 
 @test "each bug put in the driver is caught by its check" {

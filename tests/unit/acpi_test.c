@@ -37,14 +37,14 @@ Test(acpi, rsdp_prefers_the_xsdt_and_needs_its_checksum)
 	put(&table, 16, 4, 0x7ffe0000);
 	put(&table, 24, 8, 0x123456000);
 	put_checksum(&table, 8, 0, 20);
-	cr_expect_eq(acpi_parse_rsdp(view(&table)).address, 0x7ffe0000);
-	cr_expect_eq(acpi_parse_rsdp(view(&table)).entry_size, 4);
+	expect_eq(acpi_parse_rsdp(view(&table)).address, 0x7ffe0000);
+	expect_eq(acpi_parse_rsdp(view(&table)).entry_size, 4);
 
 	put(&table, 15, 1, 2);
-	cr_expect_eq(acpi_parse_rsdp(view(&table)).address, 0);
+	expect_eq(acpi_parse_rsdp(view(&table)).address, 0);
 	put_checksum(&table, 8, 0, 20);
-	cr_expect_eq(acpi_parse_rsdp(view(&table)).address, 0x123456000);
-	cr_expect_eq(acpi_parse_rsdp(view(&table)).entry_size, 8);
+	expect_eq(acpi_parse_rsdp(view(&table)).address, 0x123456000);
+	expect_eq(acpi_parse_rsdp(view(&table)).entry_size, 8);
 }
 
 Test(acpi, madt_skips_disabled_duplicate_and_broadcast_entries)
@@ -58,8 +58,8 @@ Test(acpi, madt_skips_disabled_duplicate_and_broadcast_entries)
 	add_x2apic(0xffffffff, 1);
 	add_x2apic(0x1ff, 1);
 	acpi_parse_madt(view(&table), &madt);
-	cr_assert_eq(madt.cpus, 3);
-	cr_expect_arr_eq(madt.apic_ids, ((uint32_t[]){0, 4, 0x1ff}), 3 * sizeof(uint32_t));
+	assert_eq(madt.cpus, 3);
+	assert_bytes(madt.apic_ids, ((uint32_t[]){0, 4, 0x1ff}), 3 * sizeof(uint32_t));
 }
 
 Test(acpi, madt_counts_cpus_past_the_limit)
@@ -67,9 +67,9 @@ Test(acpi, madt_counts_cpus_past_the_limit)
 	for (uint32_t id = 0; id < MAX_CPUS + 5; id++)
 		add_x2apic(2 * id, 1);
 	acpi_parse_madt(view(&table), &madt);
-	cr_expect_eq(madt.cpus, MAX_CPUS);
-	cr_expect_eq(madt.cpus_over_limit, 5);
-	cr_expect_eq(madt.apic_ids[MAX_CPUS - 1], 2 * (MAX_CPUS - 1));
+	expect_eq(madt.cpus, MAX_CPUS);
+	expect_eq(madt.cpus_over_limit, 5);
+	expect_eq(madt.apic_ids[MAX_CPUS - 1], 2 * (MAX_CPUS - 1));
 }
 
 Test(acpi, madt_gives_ioapics_and_a_sane_nmi_pin)
@@ -77,13 +77,13 @@ Test(acpi, madt_gives_ioapics_and_a_sane_nmi_pin)
 	PUT_LITERAL(&table, MADT_ENTRIES, "\x01\x0c\0\0\0\0\xc0\xfe\0\0\0\0");
 	PUT_LITERAL(&table, table.size, "\x04\x06\xff\0\0\x88");
 	acpi_parse_madt(view(&table), &madt);
-	cr_expect_eq(madt.ioapic_count, 1);
-	cr_expect_eq(madt.ioapics[0], 0xfec00000);
-	cr_expect_eq(madt.nmi_pin, 1);
+	expect_eq(madt.ioapic_count, 1);
+	expect_eq(madt.ioapics[0], 0xfec00000);
+	expect_eq(madt.nmi_pin, 1);
 
 	table.data[table.size - 1] = 0;
 	acpi_parse_madt(view(&table), &madt);
-	cr_expect_eq(madt.nmi_pin, 0);
+	expect_eq(madt.nmi_pin, 0);
 }
 
 Test(acpi, madt_lists_each_enabled_cpu_once_in_order)
@@ -110,19 +110,19 @@ Test(acpi, madt_lists_each_enabled_cpu_once_in_order)
 			}
 		}
 		acpi_parse_madt(view(&table), &madt);
-		cr_assert_eq(madt.cpus, count);
-		cr_assert_arr_eq(madt.apic_ids, expected, count * sizeof(uint32_t));
+		assert_eq(madt.cpus, count);
+		assert_bytes(madt.apic_ids, expected, count * sizeof(uint32_t));
 	}
 }
 
 static void madt_is_sane(struct bytes damaged)
 {
 	acpi_parse_madt(damaged, &madt);
-	cr_assert_leq(madt.nmi_pin, 1);
-	cr_assert_leq(madt.cpus, damaged.size / 5);
+	assert_that(madt.nmi_pin, <=, 1);
+	assert_that(madt.cpus, <=, damaged.size / 5);
 	for (unsigned i = 0; i < madt.cpus; i++)
 		for (unsigned j = 0; j < i; j++)
-			cr_assert_neq(madt.apic_ids[i], madt.apic_ids[j]);
+			assert_that(madt.apic_ids[i], !=, madt.apic_ids[j]);
 }
 
 Test(acpi, madt_survives_damage)
@@ -149,14 +149,14 @@ Test(acpi, fadt_of_the_first_revision_gives_ports)
 	build_first_fadt();
 	const struct acpi_fadt fadt = acpi_parse_fadt(view(&table));
 
-	cr_expect_eq(fadt.dsdt, 0x7ffe0040);
-	cr_expect_eq(fadt.pm_timer.address, 0x408);
-	cr_expect_eq(fadt.pm_timer_bits, 24);
-	cr_expect_eq(fadt.pm1a_control.address, 0x404);
-	cr_expect_eq(fadt.pm1b_control.address, 0);
-	cr_expect_eq(fadt.smi_port, 0xb2);
-	cr_expect_eq(fadt.acpi_enable, 0xa0);
-	cr_expect_eq(fadt.reset.address, 0);
+	expect_eq(fadt.dsdt, 0x7ffe0040);
+	expect_eq(fadt.pm_timer.address, 0x408);
+	expect_eq(fadt.pm_timer_bits, 24);
+	expect_eq(fadt.pm1a_control.address, 0x404);
+	expect_eq(fadt.pm1b_control.address, 0);
+	expect_eq(fadt.smi_port, 0xb2);
+	expect_eq(fadt.acpi_enable, 0xa0);
+	expect_eq(fadt.reset.address, 0);
 }
 
 Test(acpi, fadt_extended_fields_outrank_the_ports)
@@ -169,11 +169,13 @@ Test(acpi, fadt_extended_fields_outrank_the_ports)
 	put_address(208, true, 0xfed80808);
 	const struct acpi_fadt fadt = acpi_parse_fadt(view(&table));
 
-	cr_expect_eq(fadt.dsdt, 0x180000000);
-	cr_expect(fadt.pm_timer.in_memory && fadt.pm_timer.address == 0xfed80808);
-	cr_expect_eq(fadt.pm_timer_bits, 32);
-	cr_expect_eq(fadt.pm1a_control.address, 0x404);
-	cr_expect(fadt.reset.address == 0xcf9 && fadt.reset_value == 6);
+	expect_eq(fadt.dsdt, 0x180000000);
+	cr_expect(fadt.pm_timer.in_memory);
+	expect_eq(fadt.pm_timer.address, 0xfed80808);
+	expect_eq(fadt.pm_timer_bits, 32);
+	expect_eq(fadt.pm1a_control.address, 0x404);
+	expect_eq(fadt.reset.address, 0xcf9);
+	expect_eq(fadt.reset_value, 6);
 }
 
 Test(acpi, fadt_of_reduced_hardware_has_only_a_sleep_register)
@@ -181,8 +183,8 @@ Test(acpi, fadt_of_reduced_hardware_has_only_a_sleep_register)
 	build_first_fadt();
 	put(&table, 112, 4, BIT(20));
 	put_address(244, true, 0xfea00200);
-	cr_expect_eq(acpi_parse_fadt(view(&table)).sleep_control.address, 0xfea00200);
-	cr_expect_eq(acpi_parse_fadt(view(&table)).pm1a_control.address, 0);
+	expect_eq(acpi_parse_fadt(view(&table)).sleep_control.address, 0xfea00200);
+	expect_eq(acpi_parse_fadt(view(&table)).pm1a_control.address, 0);
 }
 
 static void fadt_ports_fit(struct bytes damaged)
@@ -210,7 +212,8 @@ Test(acpi, fadt_survives_damage)
 		table.size = 0;                                      \
 		PUT_LITERAL(&table, ACPI_HEADER_SIZE, aml);          \
 		cr_assert(acpi_parse_s5(view(&table), types), #aml); \
-		cr_expect(types[0] == (a) && types[1] == (b), #aml); \
+		expect_eq(types[0], a, #aml);                        \
+		expect_eq(types[1], b, #aml);                        \
 	} while (0)
 
 static void sleep_types_fit(struct bytes damaged)
@@ -245,7 +248,8 @@ static void console_is_usable(struct bytes damaged)
 
 	if (!acpi_parse_spcr(damaged, &spec))
 		return;
-	cr_assert(spec.address && spec.clock);
+	cr_assert(spec.address);
+	cr_assert(spec.clock);
 	cr_assert(spec.stride == 1 || spec.stride == 2 || spec.stride == 4);
 	cr_assert(spec.kind == CONSOLE_MMIO || spec.address <= UINT16_MAX);
 }
@@ -259,19 +263,23 @@ Test(acpi, spcr_gives_place_stride_and_rate)
 	put(&table, 58, 1, 6);
 	put(&table, 76, 8, 0);
 	cr_assert(acpi_parse_spcr(view(&table), &spec));
-	cr_expect(spec.kind == CONSOLE_IO && spec.address == 0x2f8 && spec.baud == 57600);
+	expect_eq(spec.kind, CONSOLE_IO);
+	expect_eq(spec.address, 0x2f8);
+	expect_eq(spec.baud, 57600);
 
 	put_address(40, true, 0xfedc9000);
 	put(&table, 43, 1, 3);
 	cr_assert(acpi_parse_spcr(view(&table), &spec));
-	cr_expect(spec.kind == CONSOLE_MMIO && spec.stride == 4);
-	cr_expect_eq(spec.baud, 0, "with an unknown clock, firmware's divisor stays");
+	expect_eq(spec.kind, CONSOLE_MMIO);
+	expect_eq(spec.stride, 4);
+	expect_eq(spec.baud, 0, "with an unknown clock, firmware's divisor stays");
 
 	put(&table, 8, 1, 4);
 	put(&table, 76, 4, 48000000);
 	put(&table, 80, 4, 1500000);
 	cr_assert(acpi_parse_spcr(view(&table), &spec));
-	cr_expect(spec.clock == 48000000 && spec.baud == 1500000);
+	expect_eq(spec.clock, 48000000);
+	expect_eq(spec.baud, 1500000);
 	for_damaged_copies(&table, console_is_usable);
 
 	put(&table, 36, 1, 3); /* an Arm PL011 */
@@ -281,9 +289,9 @@ Test(acpi, spcr_gives_place_stride_and_rate)
 Test(acpi, hpet_must_be_in_memory)
 {
 	put_address(40, true, 0xfed00000);
-	cr_expect_eq(acpi_parse_hpet(view(&table)), 0xfed00000);
+	expect_eq(acpi_parse_hpet(view(&table)), 0xfed00000);
 	put_address(40, false, 0x40);
-	cr_expect_eq(acpi_parse_hpet(view(&table)), 0);
+	expect_eq(acpi_parse_hpet(view(&table)), 0);
 }
 
 Test(acpi, dmar_can_opt_out_of_x2apic)

@@ -34,11 +34,12 @@ Test(boot_info, multiboot2_tags_are_copied)
 
 	add_usual_tags();
 	boot_info_from_multiboot2(&info, view(&table));
-	cr_expect_str_eq(info.command_line, "tests=nmi.*");
-	cr_expect_str_eq((char *)info.rsdp, "RSD PTR new");
-	cr_expect(info.path == BOOT_UEFI && info.efi_system_table == 0x7f9ee018);
-	cr_assert_eq(info.ram.count, ARRAY_SIZE(ram));
-	cr_expect_arr_eq(info.ram.items, ram, sizeof(ram));
+	expect_text(info.command_line, "tests=nmi.*");
+	expect_text((char *)info.rsdp, "RSD PTR new");
+	expect_eq(info.path, BOOT_UEFI);
+	expect_eq(info.efi_system_table, 0x7f9ee018);
+	assert_eq(info.ram.count, ARRAY_SIZE(ram));
+	assert_bytes(info.ram.items, ram, sizeof(ram));
 }
 
 Test(boot_info, too_long_a_command_line_is_refused_by_the_options)
@@ -49,7 +50,7 @@ Test(boot_info, too_long_a_command_line_is_refused_by_the_options)
 
 	add_tag(1, memset(blanks, ' ', sizeof(blanks)), sizeof(blanks));
 	boot_info_from_multiboot2(&info, view(&table));
-	cr_expect_eq(info.path, BOOT_BIOS);
+	expect_eq(info.path, BOOT_BIOS);
 	cr_expect_not(options_parse(&options, info.command_line, &error));
 }
 
@@ -58,7 +59,7 @@ static void ram_is_sorted(struct bytes damaged)
 	info = (struct boot_info){0};
 	boot_info_from_multiboot2(&info, damaged);
 	for (size_t i = 0; i < info.ram.count; i++) {
-		cr_assert_lt(info.ram.items[i].start, info.ram.items[i].end);
+		assert_that(info.ram.items[i].start, <, info.ram.items[i].end);
 		cr_assert(!i || info.ram.items[i - 1].end < info.ram.items[i].start);
 	}
 }

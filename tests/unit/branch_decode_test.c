@@ -1,8 +1,8 @@
 #include "pmu/branch/pure/opcode.h"
 #include "pmu/branch/pure/stack.h"
 #include "tests/unit/branch_cpus.h"
+#include "tests/unit/expect.h"
 
-#include <criterion/criterion.h>
 #include <linux/perf_event.h>
 
 #define HIGH UINT64_C(0xffffffff81010794)
@@ -41,13 +41,15 @@ Test(branch_decode, worked_values_of_the_from_quirk)
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		const struct branch_entry entry = decode(quirky, rows[i].captured, 0, 0);
 
-		cr_expect_eq(lbr_from_before_write(&quirky, rows[i].captured), rows[i].written);
-		cr_expect_eq(lbr_from_after_read(&quirky, rows[i].written), rows[i].captured);
-		cr_expect_eq(lbr_from_before_write(&tsx, rows[i].captured), rows[i].captured);
-		cr_expect_eq(lbr_from_after_read(&tsx, rows[i].written), rows[i].written);
-		cr_expect_eq(entry.from, rows[i].address);
-		cr_expect_eq(entry.mispredicted, rows[i].mispredicted);
-		cr_expect(entry.has_mispredict && !entry.has_tsx_flags && !entry.has_cycles);
+		expect_eq(lbr_from_before_write(&quirky, rows[i].captured), rows[i].written);
+		expect_eq(lbr_from_after_read(&quirky, rows[i].written), rows[i].captured);
+		expect_eq(lbr_from_before_write(&tsx, rows[i].captured), rows[i].captured);
+		expect_eq(lbr_from_after_read(&tsx, rows[i].written), rows[i].written);
+		expect_eq(entry.from, rows[i].address);
+		expect_eq(entry.mispredicted, rows[i].mispredicted);
+		cr_expect(entry.has_mispredict);
+		cr_expect(!entry.has_tsx_flags);
+		cr_expect(!entry.has_cycles);
 	}
 }
 
@@ -58,38 +60,56 @@ Test(branch_decode, a_sample_of_a_restored_stack_loses_the_sign_copies)
 
 	branch_records_from_snapshot(
 	        &caps, &(struct branch_snapshot){.registers = {0x7fffffff81010794}}, &records);
-	cr_assert_eq(records.count, 1);
-	cr_expect_eq(records.at[0].from, 0x1fffffff81010794);
+	assert_eq(records.count, 1);
+	expect_eq(records.at[0].from, 0x1fffffff81010794);
 }
 
 Test(branch_decode, formats_0_to_3)
 {
 	struct branch_entry entry = decode(caps_with_format(CORE2, 0), 0x8101200081010794, 0, 0);
 
-	cr_expect(entry.from == 0x81010794 && entry.to == 0x81012000 && !entry.has_mispredict);
+	expect_eq(entry.from, 0x81010794);
+	expect_eq(entry.to, 0x81012000);
+	cr_expect(!entry.has_mispredict);
 	for (unsigned format = 1; format <= 2; format++) {
 		entry = decode(caps_with_format(CORE2, format), HIGH, 0x1000, 0);
-		cr_expect(entry.from == HIGH && entry.to == 0x1000 && !entry.mispredicted);
+		expect_eq(entry.from, HIGH);
+		expect_eq(entry.to, 0x1000);
+		cr_expect(!entry.mispredicted);
 	}
 	entry = decode(caps_of(NEHALEM), 0x7fffffff81010794, HIGH, 0);
-	cr_expect(entry.from == HIGH && entry.has_mispredict && !entry.mispredicted);
+	expect_eq(entry.from, HIGH);
+	cr_expect(entry.has_mispredict);
+	cr_expect(!entry.mispredicted);
 	entry = decode(caps_of(NEHALEM), 0x8000000000101234, HIGH, 0);
-	cr_expect(entry.from == 0x101234 && entry.mispredicted);
+	expect_eq(entry.from, 0x101234);
+	cr_expect(entry.mispredicted);
 }
 
 Test(branch_decode, formats_4_to_7)
 {
 	struct branch_entry entry = decode(caps_of(HASWELL_TSX), 0x5fffffff81010794, 1, 0);
 
-	cr_expect(entry.from == HIGH && entry.has_tsx_flags && entry.in_tsx && !entry.tsx_abort);
+	expect_eq(entry.from, HIGH);
+	cr_expect(entry.has_tsx_flags);
+	cr_expect(entry.in_tsx);
+	cr_expect(!entry.tsx_abort);
 	entry = decode(caps_of(SKYLAKE), HIGH, 1, 0xa000000000000123);
-	cr_expect(entry.from == HIGH && entry.mispredicted && !entry.in_tsx && entry.tsx_abort);
-	cr_expect(entry.has_cycles && entry.cycles == 0x123);
+	expect_eq(entry.from, HIGH);
+	cr_expect(entry.mispredicted);
+	cr_expect(!entry.in_tsx);
+	cr_expect(entry.tsx_abort);
+	cr_expect(entry.has_cycles);
+	expect_eq(entry.cycles, 0x123);
 	entry = decode(caps_of(GOLDMONT), 0x7fffffff81010794, 0x0042ffff81010794, 0);
-	cr_expect(entry.from == HIGH && entry.to == HIGH && entry.cycles == 0x42);
+	expect_eq(entry.from, HIGH);
+	expect_eq(entry.to, HIGH);
+	expect_eq(entry.cycles, 0x42);
 	entry = decode(caps_with_format(SKYLAKE, 7), HIGH, 1, 0xe00000000000ffff);
-	cr_expect(entry.mispredicted && !entry.has_tsx_flags && !entry.in_tsx &&
-	          entry.cycles == 0xffff);
+	cr_expect(entry.mispredicted);
+	cr_expect(!entry.has_tsx_flags);
+	cr_expect(!entry.in_tsx);
+	expect_eq(entry.cycles, 0xffff);
 }
 
 Test(branch_decode, architectural_types_and_cycles)
@@ -99,10 +119,9 @@ Test(branch_decode, architectural_types_and_cycles)
 	const struct branch_caps caps = caps_of(GOLDEN_COVE);
 
 	for (uint64_t code = 0; code < ARRAY_SIZE(names); code++)
-		cr_expect_str_eq(branch_type_name(decode(caps, HIGH, 1, code << 56).type),
-		                 names[code]);
+		expect_text(branch_type_name(decode(caps, HIGH, 1, code << 56).type), names[code]);
 	cr_expect_not(decode(caps, HIGH, 1, 9).has_cycles);
-	cr_expect_eq(decode(caps, HIGH, 1, BIT(60) | 0xff00000009).cycles, 9);
+	expect_eq(decode(caps, HIGH, 1, BIT(60) | 0xff00000009).cycles, 9);
 }
 
 Test(branch_decode, lbr_ext_v2_drops_empty_entries_and_non_branches)
@@ -116,10 +135,14 @@ Test(branch_decode, lbr_ext_v2_drops_empty_entries_and_non_branches)
 	        }};
 	const struct branch_stack stack = decode_snapshot(caps_of(GENOA), &snapshot);
 
-	cr_assert(stack.count == 2 && stack.non_branches == 1);
-	cr_expect(stack.at[0].from == HIGH && stack.at[0].to == HIGH && stack.at[0].mispredicted);
-	cr_expect_eq(stack.at[0].path, BRANCH_PATH_NOT_SPECULATIVE);
-	cr_expect(stack.at[1].from == 0x00ff800000001000 && stack.at[1].path == BRANCH_PATH_WRONG);
+	assert_eq(stack.count, 2);
+	assert_eq(stack.non_branches, 1);
+	expect_eq(stack.at[0].from, HIGH);
+	expect_eq(stack.at[0].to, HIGH);
+	cr_expect(stack.at[0].mispredicted);
+	expect_eq(stack.at[0].path, BRANCH_PATH_NOT_SPECULATIVE);
+	expect_eq(stack.at[1].from, 0x00ff800000001000);
+	expect_eq(stack.at[1].path, BRANCH_PATH_WRONG);
 }
 
 Test(branch_decode, brs_is_read_back_from_its_next_index)
@@ -131,21 +154,24 @@ Test(branch_decode, brs_is_read_back_from_its_next_index)
 
 	struct branch_stack stack = decode_snapshot(caps_of(ZEN3), &snapshot);
 
-	cr_expect(stack.count == 16 && stack.at[0].from == 0x11e && stack.at[15].to == 0x101);
+	expect_eq(stack.count, 16);
+	expect_eq(stack.at[0].from, 0x11e);
+	expect_eq(stack.at[15].to, 0x101);
 	snapshot.top = 0x30038;
 	stack = decode_snapshot(caps_of(ZEN3), &snapshot);
-	cr_expect(stack.count == 3 && stack.at[0].from == 0x104);
+	expect_eq(stack.count, 3);
+	expect_eq(stack.at[0].from, 0x104);
 	snapshot.registers[3] = (uint64_t)-2;
-	cr_expect_eq(decode_snapshot(caps_of(ZEN3), &snapshot).count, 1);
+	expect_eq(decode_snapshot(caps_of(ZEN3), &snapshot).count, 1);
 	snapshot.top = 0x30018;
-	cr_expect_eq(decode_snapshot(caps_of(ZEN3), &snapshot).count, 0);
+	expect_eq(decode_snapshot(caps_of(ZEN3), &snapshot).count, 0);
 }
 
 Test(branch_decode, a_ring_comes_out_newest_first_from_every_top_and_fill)
 {
 	const struct branch_caps caps = caps_of(SKYLAKE);
 
-	cr_expect_eq(branch_snapshot_size(&caps), 8 * 97);
+	expect_eq(branch_snapshot_size(&caps), 8 * 97);
 	for (unsigned start = 0; start < 32; start++) {
 		struct branch_snapshot snapshot = {.top = start};
 
@@ -172,8 +198,9 @@ Test(branch_decode, haswell_logs_an_abort_twice)
 	                                         .registers = {BIT(61) | 0x10, 0x10, 0x20}};
 	const struct branch_stack stack = decode_snapshot(caps_of(HASWELL_TSX), &snapshot);
 
-	cr_assert_eq(stack.count, 2);
-	cr_expect(stack.at[0].from == 0x20 && stack.at[1].tsx_abort);
+	assert_eq(stack.count, 2);
+	expect_eq(stack.at[0].from, 0x20);
+	cr_expect(stack.at[1].tsx_abort);
 }
 
 Test(branch_decode, perf_flags_match_the_system_header)
@@ -187,10 +214,14 @@ Test(branch_decode, perf_flags_match_the_system_header)
 	struct perf_branch_entry perf;
 
 	memcpy(&perf, words, sizeof(perf));
-	cr_expect(perf.predicted && !perf.mispred && perf.in_tx && !perf.abort);
-	cr_expect(perf.cycles == 0xbeef && perf.type == PERF_BR_IND_CALL);
-	cr_expect_eq(perf.spec, PERF_BR_SPEC_CORRECT_PATH);
-	cr_expect_eq(branch_entry_perf_flags(&(struct branch_entry){0}), 0);
+	cr_expect(perf.predicted);
+	cr_expect(!perf.mispred);
+	cr_expect(perf.in_tx);
+	cr_expect(!perf.abort);
+	expect_eq(perf.cycles, 0xbeef);
+	expect_eq(perf.type, PERF_BR_IND_CALL);
+	expect_eq(perf.spec, PERF_BR_SPEC_CORRECT_PATH);
+	expect_eq(branch_entry_perf_flags(&(struct branch_entry){0}), 0);
 }
 
 Test(branch_decode, types_from_code)
@@ -219,9 +250,8 @@ Test(branch_decode, types_from_code)
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		const struct branch_entry entry = {.from = HIGH, .to = HIGH + rows[i].distance};
 
-		cr_expect_eq(branch_type_from_code(rows[i].code, &entry), rows[i].type, "row %zu",
-		             i);
-		cr_expect_eq(branch_fused_offset(rows[i].code, &entry), rows[i].fused_offset,
-		             "row %zu", i);
+		expect_eq(branch_type_from_code(rows[i].code, &entry), rows[i].type, "row %zu", i);
+		expect_eq(branch_fused_offset(rows[i].code, &entry), rows[i].fused_offset,
+		          "row %zu", i);
 	}
 }

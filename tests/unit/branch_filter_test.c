@@ -1,8 +1,7 @@
 #include "lib/options.h"
 #include "pmu/branch/pure/filter.h"
 #include "tests/unit/branch_cpus.h"
-
-#include <criterion/criterion.h>
+#include "tests/unit/expect.h"
 
 #define USER BIT(BRANCHES_USER)
 #define KERNEL BIT(BRANCHES_KERNEL)
@@ -32,15 +31,15 @@ static void expect_refusal(struct test_cpu cpu, unsigned words, const char *reas
 	struct error error;
 
 	cr_assert_not(try_encode(caps_of(cpu), words, &program, &error));
-	cr_expect(strstr(error.text, reason), "%s", error.text);
+	expect_part(error.text, reason);
 }
 
 Test(branch_filter, call_stack_values)
 {
-	cr_expect_eq(encode(HASWELL, STACK).control, 0x3c4);
-	cr_expect_eq(encode(HASWELL, STACK | USER).control, 0x3c5);
-	cr_expect_eq(encode(HASWELL, STACK | KERNEL).control, 0x3c6);
-	cr_expect_eq(encode(GOLDEN_COVE, STACK).control, 0x38000f);
+	expect_eq(encode(HASWELL, STACK).control, 0x3c4);
+	expect_eq(encode(HASWELL, STACK | USER).control, 0x3c5);
+	expect_eq(encode(HASWELL, STACK | KERNEL).control, 0x3c6);
+	expect_eq(encode(GOLDEN_COVE, STACK).control, 0x38000f);
 	cr_expect_not(encode(HASWELL, STACK).freeze);
 	cr_expect(encode(HASWELL, BIT(BRANCHES_ANY)).freeze);
 }
@@ -50,12 +49,13 @@ Test(branch_filter, rings)
 	struct branch_filter filter;
 	struct error error;
 
-	cr_expect_eq(encode(GOLDEN_COVE, BIT(BRANCHES_ANY)).control, 0x7f0007);
-	cr_expect_eq(encode(GOLDEN_COVE, KERNEL).control, 0x7f0003);
-	cr_expect_eq(encode(SKYLAKE, BIT(BRANCHES_ANY)).control, 0);
-	cr_expect_eq(encode(GENOA, USER).control, 1);
+	expect_eq(encode(GOLDEN_COVE, BIT(BRANCHES_ANY)).control, 0x7f0007);
+	expect_eq(encode(GOLDEN_COVE, KERNEL).control, 0x7f0003);
+	expect_eq(encode(SKYLAKE, BIT(BRANCHES_ANY)).control, 0);
+	expect_eq(encode(GENOA, USER).control, 1);
 	cr_assert(branch_filter_from_words(BIT(BRANCHES_ANY), false, true, &filter, &error));
-	cr_expect(filter.user && !filter.kernel);
+	cr_expect(filter.user);
+	cr_expect(!filter.kernel);
 }
 
 Test(branch_filter, each_type_has_its_own_bit)
@@ -70,9 +70,9 @@ Test(branch_filter, each_type_has_its_own_bit)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
-		cr_expect_eq(encode(SKYLAKE, BIT(rows[i].word)).control, rows[i].select);
-		cr_expect_eq(encode(GENOA, BIT(rows[i].word)).control, rows[i].select);
-		cr_expect_eq(encode(GOLDEN_COVE, BIT(rows[i].word)).control, rows[i].ctl);
+		expect_eq(encode(SKYLAKE, BIT(rows[i].word)).control, rows[i].select);
+		expect_eq(encode(GENOA, BIT(rows[i].word)).control, rows[i].select);
+		expect_eq(encode(GOLDEN_COVE, BIT(rows[i].word)).control, rows[i].ctl);
 		cr_expect_not(encode(SKYLAKE, BIT(rows[i].word)).sift_types);
 	}
 }
@@ -82,8 +82,12 @@ Test(branch_filter, software_does_what_the_hardware_cannot)
 	const struct branch_program nehalem = encode(NEHALEM, BIT(BRANCHES_CALL));
 	const struct branch_program core2 = encode(CORE2, BIT(BRANCHES_CALL) | USER);
 
-	cr_expect(nehalem.control == 0x134 && nehalem.sift_types && !nehalem.sift_rings);
-	cr_expect(core2.control == 0 && core2.sift_types && core2.sift_rings);
+	expect_eq(nehalem.control, 0x134);
+	cr_expect(nehalem.sift_types);
+	cr_expect(!nehalem.sift_rings);
+	expect_eq(core2.control, 0);
+	cr_expect(core2.sift_types);
+	cr_expect(core2.sift_rings);
 }
 
 Test(branch_filter, refusals_say_why)

@@ -1,8 +1,7 @@
-#include <criterion/criterion.h>
-
 #include "lib/random.h"
 #include "pmu/counters/pure/event.h"
 #include "pmu/counters/pure/placement.h"
+#include "tests/unit/expect.h"
 
 #define HYBRID BIT(15)
 #define HYPERVISOR BIT(31)
@@ -93,40 +92,40 @@ Test(counter_caps, alder_lake_gets_its_extra_counters_once)
 {
 	struct part part = golden_cove;
 
-	cr_expect_eq(caps_of(part).enumerated, 0x70000003f);
-	cr_expect_eq(caps_of(part).counters, 0xf000000ff);
+	expect_eq(caps_of(part).enumerated, 0x70000003f);
+	expect_eq(caps_of(part).counters, 0xf000000ff);
 	part.leaf_a = (struct cpuid_regs){0x08300805, 0, 0xf, 0x8604};
-	cr_expect_eq(caps_of(part).counters, 0xf000000ff);
+	expect_eq(caps_of(part).counters, 0xf000000ff);
 	part = golden_cove;
 	part.core_type = 0;
-	cr_expect_str_eq(caps_of(part).pmu_name, "cpu_core");
+	expect_text(caps_of(part).pmu_name, "cpu_core");
 	part.core_type = 0x20000001;
-	cr_expect_eq(caps_of(part).counters, 0x70000003f);
-	cr_expect_str_eq(caps_of(part).pmu_name, "cpu_atom");
-	cr_expect_eq(caps_of(part).model->unmask, UNMASK_MID);
+	expect_eq(caps_of(part).counters, 0x70000003f);
+	expect_text(caps_of(part).pmu_name, "cpu_atom");
+	expect_eq(caps_of(part).model->unmask, UNMASK_MID);
 }
 
 Test(counter_caps, version_6_with_a_hole)
 {
 	const struct counter_caps caps = caps_of(skymont);
 
-	cr_expect_eq(caps.counters, 0x77000000ff);
-	cr_expect_eq(counter_value_msr(&caps, 2), 0x1908);
-	cr_expect_eq(counter_select_msr(&caps, 2), 0x1909);
-	cr_expect_eq(counter_value_msr(&caps, 36), 0x1990);
-	cr_expect_eq(counter_rdpmc_index(36), 0x40000004);
-	cr_expect_eq(RAW(skymont, 0x02c2).counters, 0x40000000ff);
-	cr_expect_eq(RAW(skymont, 0x0400).counters, 0);
+	expect_eq(caps.counters, 0x77000000ff);
+	expect_eq(counter_value_msr(&caps, 2), 0x1908);
+	expect_eq(counter_select_msr(&caps, 2), 0x1909);
+	expect_eq(counter_value_msr(&caps, 36), 0x1990);
+	expect_eq(counter_rdpmc_index(36), 0x40000004);
+	expect_eq(RAW(skymont, 0x02c2).counters, 0x40000000ff);
+	expect_eq(RAW(skymont, 0x0400).counters, 0);
 }
 
 Test(counter_caps, write_width_limits_the_period)
 {
 	struct counter_caps caps = caps_of(haswell);
 
-	cr_expect_eq(counter_max_period(&caps, 0), 0x7fffffff);
+	expect_eq(counter_max_period(&caps, 0), 0x7fffffff);
 	counter_caps_add_capabilities(&caps, 0x32c4);
-	cr_expect_eq(counter_max_period(&caps, 0), BIT(47) - 1);
-	cr_expect_eq(counter_value_msr(&caps, 1), 0x4c2);
+	expect_eq(counter_max_period(&caps, 0), BIT(47) - 1);
+	expect_eq(counter_value_msr(&caps, 1), 0x4c2);
 }
 
 Test(counter_caps, absent_and_partial)
@@ -134,25 +133,28 @@ Test(counter_caps, absent_and_partial)
 	struct part part = haswell;
 
 	part.leaf_a = (struct cpuid_regs){0x07300202};
-	cr_expect_eq(caps_of(part).counters, 0x700000003);
+	expect_eq(caps_of(part).counters, 0x700000003);
 	part.leaf_1_ecx = HYPERVISOR;
-	cr_expect_eq(caps_of(part).counters, 0x3);
+	expect_eq(caps_of(part).counters, 0x3);
 	part.leaf_a = (struct cpuid_regs){0x07300201, 0, 0, 0x603};
-	cr_expect(caps_of(part).counters == 0x3 && !caps_of(part).status_msr);
+	expect_eq(caps_of(part).counters, 0x3);
+	cr_expect(!caps_of(part).status_msr);
 	part.leaf_a = (struct cpuid_regs){0x07000202};
 	cr_expect(caps_of(part).absent);
 	part.leaf_a = (struct cpuid_regs){0};
-	cr_expect(strstr(caps_of(part).absent, "hypervisor"));
+	expect_part(caps_of(part).absent, "hypervisor");
 }
 
 Test(counter_caps, amd_schemes)
 {
 	const struct counter_caps legacy = caps_of(k10), extended = caps_of(bulldozer);
 
-	cr_expect(legacy.counters == 0xf && counter_value_msr(&legacy, 3) == 0xc0010007);
-	cr_expect(extended.counters == 0x3f && counter_select_msr(&extended, 5) == 0xc001020a);
-	cr_expect_eq(extended.status_msr, 0);
-	cr_expect_eq(caps_of(zen4).status_msr, 0xc0000300);
+	expect_eq(legacy.counters, 0xf);
+	expect_eq(counter_value_msr(&legacy, 3), 0xc0010007);
+	expect_eq(extended.counters, 0x3f);
+	expect_eq(counter_select_msr(&extended, 5), 0xc001020a);
+	expect_eq(extended.status_msr, 0);
+	expect_eq(caps_of(zen4).status_msr, 0xc0000300);
 }
 
 Test(counter_event, generic)
@@ -160,43 +162,48 @@ Test(counter_event, generic)
 	struct part no_cycles = haswell;
 
 	no_cycles.leaf_a.ebx = BIT(0) | BIT(5);
-	cr_expect_eq(HARDWARE(haswell, HARDWARE_CYCLES).counters, 0x20000000f);
-	cr_expect_eq(HARDWARE(no_cycles, HARDWARE_CYCLES).counters, 0x200000000);
-	cr_expect_eq(HARDWARE(no_cycles, HARDWARE_BRANCHES).counters, 0);
-	cr_expect_eq(HARDWARE(haswell, HARDWARE_REF_CYCLES).counters, 0x400000000);
-	cr_expect_eq(HARDWARE(golden_cove, HARDWARE_REF_CYCLES).counters, 0x4000000ff);
-	cr_expect_eq(HARDWARE(zen4, HARDWARE_REF_CYCLES).config, 0x100000120);
-	cr_expect_eq(HARDWARE(haswell, HARDWARE_STALLED_FRONTEND).counters, 0);
+	expect_eq(HARDWARE(haswell, HARDWARE_CYCLES).counters, 0x20000000f);
+	expect_eq(HARDWARE(no_cycles, HARDWARE_CYCLES).counters, 0x200000000);
+	expect_eq(HARDWARE(no_cycles, HARDWARE_BRANCHES).counters, 0);
+	expect_eq(HARDWARE(haswell, HARDWARE_REF_CYCLES).counters, 0x400000000);
+	expect_eq(HARDWARE(golden_cove, HARDWARE_REF_CYCLES).counters, 0x4000000ff);
+	expect_eq(HARDWARE(zen4, HARDWARE_REF_CYCLES).config, 0x100000120);
+	expect_eq(HARDWARE(haswell, HARDWARE_STALLED_FRONTEND).counters, 0);
 }
 
 Test(counter_event, cache)
 {
-	cr_expect_eq(CACHE(haswell, 0x10003).config, 0x0108);
-	cr_expect_eq(CACHE(golden_cove, 0x10003).config, 0x0e12);
-	cr_expect_eq(CACHE(skymont, 0x10003).config, 0x0e08);
-	cr_expect_eq(CACHE(zen4, 0x10003).config, 0xf045);
-	cr_expect_eq(CACHE(zen4, 0x10005).config, 0x00c3);
-	cr_expect_eq(CACHE(haswell, 0x10002).config, 0x01b7);
-	cr_expect_eq(CACHE(haswell, 0x10002).response, 0x3fb8400001);
-	cr_expect(!CACHE(skymont, 0x10000).counters && strstr(error.text, "no such event"));
-	cr_expect(!CACHE(haswell, 0x101).counters && strstr(error.text, "no meaning"));
-	cr_expect(!CACHE(zen4, 0x206).counters && strstr(error.text, "no meaning"));
+	expect_eq(CACHE(haswell, 0x10003).config, 0x0108);
+	expect_eq(CACHE(golden_cove, 0x10003).config, 0x0e12);
+	expect_eq(CACHE(skymont, 0x10003).config, 0x0e08);
+	expect_eq(CACHE(zen4, 0x10003).config, 0xf045);
+	expect_eq(CACHE(zen4, 0x10005).config, 0x00c3);
+	expect_eq(CACHE(haswell, 0x10002).config, 0x01b7);
+	expect_eq(CACHE(haswell, 0x10002).response, 0x3fb8400001);
+	cr_expect(!CACHE(skymont, 0x10000).counters);
+	expect_part(error.text, "no such event");
+	cr_expect(!CACHE(haswell, 0x101).counters);
+	expect_part(error.text, "no meaning");
+	cr_expect(!CACHE(zen4, 0x206).counters);
+	expect_part(error.text, "no meaning");
 }
 
 Test(counter_event, limits)
 {
-	cr_expect_eq(RAW(haswell, 0x01c0).counters, 0x2);
-	cr_expect_eq(RAW(haswell, 0x01c0).min_period, 128);
-	cr_expect_eq(RAW(haswell, 0x00c4).min_period, 32);
-	cr_expect_eq(RAW(broadwell, 0x01c0).period_step, 64);
-	cr_expect_eq(RAW(zen4, 0x5300c0).min_period, 2);
-	cr_expect_eq(RAW(golden_cove, 0x81d0).counters, 0xf);
-	cr_expect_eq(RAW(golden_cove, 0x412e).counters, 0xff);
-	cr_expect_eq(RAW(golden_cove, 0x010000c0).counters, 0xff);
-	cr_expect_eq(RAW(bulldozer, 0x76).counters, 0x7);
-	cr_expect_eq(RAW(bulldozer, 0xe0).counters, 0);
-	cr_expect(RAW(zen4, 0xff03).paired && RAW(zen4, 0xff03).counters == 0x15);
-	cr_expect(!RAW(haswell, 0x1000000c0).counters && strstr(error.text, "0x100000000"));
+	expect_eq(RAW(haswell, 0x01c0).counters, 0x2);
+	expect_eq(RAW(haswell, 0x01c0).min_period, 128);
+	expect_eq(RAW(haswell, 0x00c4).min_period, 32);
+	expect_eq(RAW(broadwell, 0x01c0).period_step, 64);
+	expect_eq(RAW(zen4, 0x5300c0).min_period, 2);
+	expect_eq(RAW(golden_cove, 0x81d0).counters, 0xf);
+	expect_eq(RAW(golden_cove, 0x412e).counters, 0xff);
+	expect_eq(RAW(golden_cove, 0x010000c0).counters, 0xff);
+	expect_eq(RAW(bulldozer, 0x76).counters, 0x7);
+	expect_eq(RAW(bulldozer, 0xe0).counters, 0);
+	cr_expect(RAW(zen4, 0xff03).paired);
+	expect_eq(RAW(zen4, 0xff03).counters, 0x15);
+	cr_expect(!RAW(haswell, 0x1000000c0).counters);
+	expect_part(error.text, "0x100000000");
 }
 
 static bool fits_by_search(const struct placement *events, size_t count, uint64_t free)
@@ -227,15 +234,16 @@ Test(counter_placement, agrees_with_exhaustive_search)
 
 		const bool fits = counters_place(events, count, free);
 
-		cr_assert_eq(fits, fits_by_search(events, count, free));
+		assert_eq(fits, fits_by_search(events, count, free));
 		fitted += fits;
 		for (size_t i = 0; fits && i < count; i++) {
 			const uint64_t taken = (events[i].paired ? 3 : 1) << events[i].chosen;
 
-			cr_assert((events[i].counters & BIT(events[i].chosen)) &&
-			          (free & taken) == taken);
+			cr_assert((events[i].counters & BIT(events[i].chosen)));
+			assert_eq((free & taken), taken);
 			free &= ~taken;
 		}
 	}
-	cr_expect(fitted > 5000 && fitted < 18000);
+	expect_that(fitted, >, 5000);
+	expect_that(fitted, <, 18000);
 }

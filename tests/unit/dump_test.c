@@ -1,8 +1,7 @@
 #include "tools/cpu/dump.h"
 
-#include <criterion/criterion.h>
-
 #include "lib/random.h"
+#include "tests/unit/expect.h"
 
 #define REGS " eax=0x80000001 ebx=0x0000000b ecx=0x0000000c edx=0x0000000d\n"
 #define LEAVES                                                                           \
@@ -16,12 +15,12 @@ static void expect_two_cpus(const char *bytes, size_t size)
 	g_autoptr(CpuidDump) dump = dump_parse(bytes, size, &error);
 
 	cr_assert(dump, "%s", error.text);
-	cr_assert_eq(dump_cpu_count(dump), 2);
+	assert_eq(dump_cpu_count(dump), 2);
 
 	const struct cpuid_source cpu = dump_cpu(dump, 1);
 
-	cr_expect_eq(cpu.query(cpu.context, 4, 1).edx, 0xd);
-	cr_expect_eq(cpu.query(cpu.context, 4, 2).edx, 0);
+	expect_eq(cpu.query(cpu.context, 4, 1).edx, 0xd);
+	expect_eq(cpu.query(cpu.context, 4, 2).edx, 0);
 }
 
 static void expect_refusal(const char *text, const char *cause)
@@ -29,7 +28,7 @@ static void expect_refusal(const char *text, const char *cause)
 	struct error error;
 
 	cr_assert_null(dump_parse(text, strlen(text), &error));
-	cr_expect(strstr(error.text, cause), "%s", error.text);
+	expect_part(error.text, cause);
 }
 
 Test(dump, as_users_save_it)

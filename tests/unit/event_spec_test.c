@@ -1,10 +1,10 @@
 #include "pmu/pure/event_spec.h"
 
-#include <criterion/criterion.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "lib/random.h"
+#include "tests/unit/expect.h"
 
 static struct event_list list;
 static struct event_attr attr;
@@ -50,27 +50,30 @@ Test(event_spec, each_spelling_finds_its_route)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		cr_assert(resolve(cases[i].text), "%s", error.text);
-		cr_expect(route.pmu_id == cases[i].route.pmu_id &&
-		                  route.kind == cases[i].route.kind &&
-		                  route.config == cases[i].route.config,
-		          "%s", cases[i].text);
+		expect_eq(route.pmu_id, cases[i].route.pmu_id, "%s", cases[i].text);
+		expect_eq(route.kind, cases[i].route.kind, "%s", cases[i].text);
+		expect_eq(route.config, cases[i].route.config, "%s", cases[i].text);
 	}
 }
 
 Test(event_spec, modifiers_periods_and_the_second_config)
 {
-	cr_expect(resolve("cycles:u") && attr.exclude_kernel && !attr.exclude_user);
-	cr_expect(resolve("cpu/ldlat=256,period=5000/k") && attr.exclude_user);
-	cr_expect(attr.config1 == 256 && attr.period == 5000);
+	cr_expect(resolve("cycles:u"));
+	cr_expect(attr.exclude_kernel);
+	cr_expect(!attr.exclude_user);
+	cr_expect(resolve("cpu/ldlat=256,period=5000/k"));
+	cr_expect(attr.exclude_user);
+	expect_eq(attr.config1, 256);
+	expect_eq(attr.period, 5000);
 }
 
 Test(event_spec, commas_between_slashes_do_not_split_and_braces_group)
 {
 	cr_assert(event_list_parse(&list, "a/x=1,y=2/,{cycles,b/z/},branches", &error));
-	cr_assert_eq(list.count, 4);
-	cr_expect_str_eq(list.specs[0].text, "a/x=1,y=2/");
+	assert_eq(list.count, 4);
+	expect_text(list.specs[0].text, "a/x=1,y=2/");
 	for (size_t i = 0; i < list.count; i++)
-		cr_expect_eq(list.specs[i].joins_previous, i == 2);
+		expect_eq(list.specs[i].joins_previous, i == 2);
 }
 
 Test(event_spec, a_short_name_means_a_family_of_pmus)
@@ -99,7 +102,7 @@ Test(event_spec, a_refusal_names_the_cause)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		cr_expect_not(resolve(cases[i][0]), "%s", cases[i][0]);
-		cr_expect(strstr(error.text, cases[i][1]), "%s: %s", cases[i][0], error.text);
+		expect_part(error.text, cases[i][1]);
 	}
 }
 

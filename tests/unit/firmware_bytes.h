@@ -1,11 +1,11 @@
 /* Building firmware structures for a test, and damaging them. */
 #pragma once
 
-#include <criterion/criterion.h>
 #include <stdlib.h>
 
 #include "lib/bytes.h"
 #include "lib/random.h"
+#include "tests/unit/expect.h"
 
 struct table {
 	size_t size;

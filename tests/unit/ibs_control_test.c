@@ -1,6 +1,6 @@
 #include "pmu/ibs/pure/control.h"
+#include "tests/unit/expect.h"
 
-#include <criterion/criterion.h>
 #include <string.h>
 
 static struct ibs_request request;
@@ -41,46 +41,52 @@ static uint64_t fetch_control(struct ibs_caps caps, struct event_attr attr)
 
 Test(ibs_control, periods_become_control_words)
 {
-	cr_expect_eq(FETCH(ZEN4, .period = 100000), 0x000100000000186a);
-	cr_expect_eq(OP(ZEN4, .period = 0x90), 0x20009);
-	cr_expect_eq(OP(ZEN4, .period = 100000), 0x2186a);
-	cr_expect_eq(OP(ZEN4, .period = 0x100000), 0x120000);
-	cr_expect_eq(OP(ZEN4, .period = 0x1234560), 0x1223456);
-	cr_expect_eq(OP(ZEN4, .period = 0x7fffff0), 0x7f2ffff);
-	cr_expect_eq(OP(K10, .period = 0x100000), 0x20009, "20 bits need two pieces");
+	expect_eq(FETCH(ZEN4, .period = 100000), 0x000100000000186a);
+	expect_eq(OP(ZEN4, .period = 0x90), 0x20009);
+	expect_eq(OP(ZEN4, .period = 100000), 0x2186a);
+	expect_eq(OP(ZEN4, .period = 0x100000), 0x120000);
+	expect_eq(OP(ZEN4, .period = 0x1234560), 0x1223456);
+	expect_eq(OP(ZEN4, .period = 0x7fffff0), 0x7f2ffff);
+	expect_eq(OP(K10, .period = 0x100000), 0x20009, "20 bits need two pieces");
 }
 
 Test(ibs_control, with_no_period_max_count_gives_it)
 {
-	cr_expect_eq(OP(ZEN4, .config = 0x1203456), 0x1223456);
-	cr_expect_eq(period.length, 0x1234560);
-	cr_expect(FETCH(ZEN4, .config = 0x186a) && period.length == 100000);
-	cr_expect_eq(OP(ZEN4, .config = 0x1203456, .period = 100000), 0x2186a);
+	expect_eq(OP(ZEN4, .config = 0x1203456), 0x1223456);
+	expect_eq(period.length, 0x1234560);
+	cr_expect(FETCH(ZEN4, .config = 0x186a));
+	expect_eq(period.length, 100000);
+	expect_eq(OP(ZEN4, .config = 0x1203456, .period = 100000), 0x2186a);
 }
 
 Test(ibs_control, the_load_latency_filter_needs_l3_miss_only_on_zen5_alone)
 {
-	cr_expect_eq(OP(ZEN5, .period = 100000, .config1 = 256), 0x880000000003186a);
-	cr_expect_eq(request.least_latency, 257);
-	cr_expect_eq(OP(ZEN6, .period = 100000, .config1 = 256), 0x880000000002186a);
+	expect_eq(OP(ZEN5, .period = 100000, .config1 = 256), 0x880000000003186a);
+	expect_eq(request.least_latency, 257);
+	expect_eq(OP(ZEN6, .period = 100000, .config1 = 256), 0x880000000002186a);
 }
 
 Test(ibs_control, the_second_control_registers_order_their_filters_oppositely)
 {
-	cr_expect(OP(ZEN6, .exclude_user = true) && request.control2 == BIT(1));
-	cr_expect(OP(ZEN6, .exclude_kernel = true) && request.control2 == BIT(2));
-	cr_expect(FETCH(ZEN6, .exclude_user = true) && request.control2 == BIT(6));
-	cr_expect(FETCH(ZEN6, .exclude_kernel = true) && request.control2 == BIT(5));
-	cr_expect(FETCH(ZEN6, .config1 = 256) && request.control2 == 2 << 1);
+	cr_expect(OP(ZEN6, .exclude_user = true));
+	expect_eq(request.control2, BIT(1));
+	cr_expect(OP(ZEN6, .exclude_kernel = true));
+	expect_eq(request.control2, BIT(2));
+	cr_expect(FETCH(ZEN6, .exclude_user = true));
+	expect_eq(request.control2, BIT(6));
+	cr_expect(FETCH(ZEN6, .exclude_kernel = true));
+	expect_eq(request.control2, BIT(5));
+	cr_expect(FETCH(ZEN6, .config1 = 256));
+	expect_eq(request.control2, 2 << 1);
 }
 
 Test(ibs_control, rearming_carries_the_random_bits_only_when_counting_ops)
 {
 	uint64_t arming = OP(ZEN4, .period = 100000, .config = BIT(19));
 
-	cr_expect_eq(arming | (0x000002c3000e186a & request.carried), 0x00000043000a186a);
+	expect_eq(arming | (0x000002c3000e186a & request.carried), 0x00000043000a186a);
 	arming = OP(ZEN4, .period = 100000);
-	cr_expect_eq(arming | (0x000002c30006186a & request.carried), 0x2186a);
+	expect_eq(arming | (0x000002c30006186a & request.carried), 0x2186a);
 }
 
 Test(ibs_control, a_sample_books_max_count_alone)
@@ -89,14 +95,14 @@ Test(ibs_control, a_sample_books_max_count_alone)
 	const struct ibs_caps narrow = caps_of(0x10, 0x04, 0x1f);
 	const struct ibs_caps k10 = K10;
 
-	cr_expect_eq(ibs_op_count(&zen4, 0x000002c30006186a), 100000);
-	cr_expect_eq(ibs_op_count(&zen4, 0x000002c30002186a), 707);
-	cr_expect_eq(ibs_op_count(&zen4, 0x0000000001263456), 0x1234560);
-	cr_expect_eq(ibs_op_count(&zen4, 0x0123456707f2ffff), 0x1234567);
-	cr_expect_eq(ibs_op_count(&narrow, 0x012345670002ffff), 0x34567);
-	cr_expect_eq(ibs_op_count(&k10, 0x000002c30002186a), 0);
-	cr_expect_eq(ibs_fetch_count(&zen4, 0x000700be088e088e), 35040);
-	cr_expect_eq(ibs_fetch_count(&zen4, 0x000100000010088e), 0x100);
+	expect_eq(ibs_op_count(&zen4, 0x000002c30006186a), 100000);
+	expect_eq(ibs_op_count(&zen4, 0x000002c30002186a), 707);
+	expect_eq(ibs_op_count(&zen4, 0x0000000001263456), 0x1234560);
+	expect_eq(ibs_op_count(&zen4, 0x0123456707f2ffff), 0x1234567);
+	expect_eq(ibs_op_count(&narrow, 0x012345670002ffff), 0x34567);
+	expect_eq(ibs_op_count(&k10, 0x000002c30002186a), 0);
+	expect_eq(ibs_fetch_count(&zen4, 0x000700be088e088e), 35040);
+	expect_eq(ibs_fetch_count(&zen4, 0x000100000010088e), 0x100);
 }
 
 Test(ibs_control, a_refusal_names_the_limit)
@@ -133,12 +139,12 @@ Test(ibs_caps, errata_follow_the_model)
 		const struct ibs_caps caps = caps_of(cases[i].family, cases[i].model, 0x3ff);
 		const struct name_list errata = ibs_errata_names(&caps);
 
-		cr_expect_str_eq(errata.text, cases[i].errata);
+		expect_text(errata.text, cases[i].errata);
 	}
 }
 
 Test(ibs_caps, flags_that_are_not_valid_mean_the_first_features)
 {
-	cr_expect_eq(caps_of(0x10, 0x02, 0x3fe).features, 0x7);
-	cr_expect_eq(caps_of(0x10, 0x02, 0x3fe).op_max_period, 0xffff0);
+	expect_eq(caps_of(0x10, 0x02, 0x3fe).features, 0x7);
+	expect_eq(caps_of(0x10, 0x02, 0x3fe).op_max_period, 0xffff0);
 }

@@ -1,9 +1,9 @@
 #include "pmu/ibs/pure/decode.h"
 
-#include <criterion/criterion.h>
 #include <inttypes.h>
 
 #include "lib/random.h"
+#include "tests/unit/expect.h"
 
 struct part {
 	unsigned family, model;
@@ -15,8 +15,16 @@ static const struct part k10 = {0x10, 0x08, 0x1f}, bulldozer = {0x15, 0x01, 0xff
                          vermeer = {0x19, 0x21, 0x3ff}, zen4 = {0x19, 0x11, 0xbff},
                          zen5 = {0x1a, 0x02, 0x81bff}, zen6 = {0x1a, 0x50, 0x9fbff};
 
-#define EXPECT_IS(field, wanted) cr_expect((field).valid && (field).value == (wanted), #field)
-#define EXPECT_INVALID(field) cr_expect(!(field).valid && !(field).value, #field)
+#define EXPECT_IS(field, wanted)                                  \
+	do {                                                      \
+		cr_expect((field).valid, #field " is not valid"); \
+		expect_eq((field).value, wanted);                 \
+	} while (0)
+#define EXPECT_INVALID(field)                                  \
+	do {                                                   \
+		cr_expect(!(field).valid, #field " is valid"); \
+		expect_eq((field).value, 0);                   \
+	} while (0)
 
 static struct ibs_caps caps_of(const struct part *part)
 {
@@ -67,8 +75,8 @@ Test(ibs_real_sample, store_ignores_data2)
 	EXPECT_IS(op.physical, 0x00000008a5398920);
 	EXPECT_INVALID(op.source);
 	EXPECT_INVALID(op.weight);
-	cr_expect_eq(op.tlb, IBS_TLB_L1_HIT);
-	cr_expect_eq(op.data_src, 0x1e29080024);
+	expect_eq(op.tlb, IBS_TLB_L1_HIT);
+	expect_eq(op.data_src, 0x1e29080024);
 }
 
 Test(ibs_real_sample, source_outranks_joined_miss)
@@ -87,8 +95,8 @@ Test(ibs_real_sample, source_outranks_joined_miss)
 	EXPECT_IS(op.weight, 104);
 	EXPECT_IS(op.second_weight, 113);
 	EXPECT_IS(op.tlb_refill_latency, 0);
-	cr_expect_str_eq(ibs_level_name(op.level), "near-cache");
-	cr_expect_eq(op.data_src, 0x83629808042);
+	expect_text(ibs_level_name(op.level), "near-cache");
+	expect_eq(op.data_src, 0x83629808042);
 }
 
 Test(ibs_real_sample, leftovers_are_ignored)
@@ -104,7 +112,7 @@ Test(ibs_real_sample, leftovers_are_ignored)
 	EXPECT_INVALID(op.physical);
 	EXPECT_INVALID(op.source);
 	EXPECT_INVALID(op.target);
-	cr_expect_eq(op.data_src, 0x1e05080021);
+	expect_eq(op.data_src, 0x1e05080021);
 }
 
 Test(ibs_real_sample, fetches)
@@ -150,7 +158,7 @@ Test(ibs_op, data_src)
 		const uint64_t got =
 		        ACCESS(*cases[i].part, cases[i].data2, cases[i].data3).data_src;
 
-		cr_expect_eq(got, cases[i].data_src, "case %zu gave %" PRIx64, i, got);
+		expect_eq(got, cases[i].data_src, "case %zu gave %" PRIx64, i, got);
 	}
 }
 
@@ -205,9 +213,9 @@ Test(ibs_op, unfilled_registers_change_nothing)
 		const struct ibs_op dirty = OP(zen5, IBS_OP_VALID, 0, 0, filled ? data2 : junk,
 		                               data3, junk, junk, junk);
 
-		cr_assert_eq(dirty.data_src, clean.data_src);
-		cr_assert_eq(dirty.linear.value, data3 & BIT(17) ? junk : 0);
-		cr_assert_eq(dirty.physical.value, data3 & BIT(18) ? junk : 0);
+		assert_eq(dirty.data_src, clean.data_src);
+		assert_eq(dirty.linear.value, data3 & BIT(17) ? junk : 0);
+		assert_eq(dirty.physical.value, data3 & BIT(18) ? junk : 0);
 		cr_assert_not(dirty.target.valid);
 	}
 }
@@ -235,7 +243,7 @@ Test(ibs_caps, names)
 	const struct name_list features = ibs_feature_names(&no_leaf);
 	const struct name_list errata = ibs_errata_names(&of_milan);
 
-	cr_expect_str_eq(features.text, "fetch,op");
-	cr_expect_str_eq(errata.text, "1197,1238,1293,1347");
-	cr_expect(strstr(ibs_feature_names(&of_zen5).text, "dtlb-page-size"));
+	expect_text(features.text, "fetch,op");
+	expect_text(errata.text, "1197,1238,1293,1347");
+	expect_part(ibs_feature_names(&of_zen5).text, "dtlb-page-size");
 }

@@ -1,8 +1,8 @@
-#include <criterion/criterion.h>
 #include <inttypes.h>
 
 #include "lib/random.h"
 #include "lib/record.h"
+#include "tests/unit/expect.h"
 #include "tools/report/report.h"
 
 #define ROWS 40
@@ -73,7 +73,7 @@ static void expect_as_clean(const GString *bytes, uint64_t seed)
 	g_autoptr(GString) clean = clean_log(7);
 	g_autofree char *wanted = json_of(clean, 0), *got = json_of(bytes, seed);
 
-	cr_assert_str_eq(got, wanted, "seed %" PRIu64, seed);
+	assert_text(got, wanted, "seed %" PRIu64, seed);
 }
 
 Test(log, json_keeps_all_64_bits_and_decodes_strings)
@@ -81,9 +81,9 @@ Test(log, json_keeps_all_64_bits_and_decodes_strings)
 	g_autoptr(GString) log = clean_log(7);
 	g_autofree char *json = json_of(log, 1);
 
-	cr_expect(strstr(json, "\"complete\":true"));
-	cr_expect(strstr(json, "\"value\":18446744073708551612}"));
-	cr_expect(strstr(json, "\"a \\\"b\\\" @pmu 100% *0badc0de \\\\\""));
+	expect_part(json, "\"complete\":true");
+	expect_part(json, "\"value\":18446744073708551612}");
+	expect_part(json, "\"a \\\"b\\\" @pmu 100% *0badc0de \\\\\"");
 }
 
 Test(log, terminal_noise_inside_records_changes_nothing)
@@ -172,8 +172,8 @@ Test(log, damage_loses_records_but_never_changes_a_number)
 		for_each_element(struct entry, entry, run->boot->entries) {
 			seen |= BIT(entry->sequence);
 			if (span_is(entry->type, "row"))
-				cr_assert_eq(entry_number(entry, "value", 0),
-				             value_of_row(entry->sequence));
+				assert_eq(entry_number(entry, "value", 0),
+				          value_of_row(entry->sequence));
 		}
 		for_each_element(struct gap, gap, run->gaps)
 			named |= MASK(gap->last, gap->first);
@@ -181,9 +181,9 @@ Test(log, damage_loses_records_but_never_changes_a_number)
 			if (memmem(bytes->str, bytes->len, lines[i], strlen(lines[i])))
 				cr_assert(seen & BIT(i), "trial %" PRIu64 " lost intact record %zu",
 				          trial, i);
-		cr_assert_eq(named, ~seen & MASK(63 - __builtin_clzll(seen), 0));
-		cr_assert_eq(run_status(run),
-		             seen == MASK(ROWS + 1, 0) ? STATUS_OK : STATUS_INCOMPLETE);
+		assert_eq(named, ~seen & MASK(63 - __builtin_clzll(seen), 0));
+		assert_eq(run_status(run),
+		          seen == MASK(ROWS + 1, 0) ? STATUS_OK : STATUS_INCOMPLETE);
 		run_free(run);
 		log_free(log);
 	}
@@ -198,11 +198,11 @@ Test(log, runs_stay_apart_even_with_one_tag)
 
 	struct log *log = read_log(bytes, 1);
 
-	cr_assert_eq(log->boots->len, 4);
+	assert_eq(log->boots->len, 4);
 	for (unsigned i = 0; i < 4; i++) {
 		const struct boot_log *boot = log->boots->pdata[i];
 
-		cr_expect_eq(boot->entries->len == ROWS + 2, i != 1);
+		expect_eq(boot->entries->len == ROWS + 2, i != 1);
 	}
 	log_free(log);
 }
@@ -221,7 +221,7 @@ Test(log, a_record_that_is_malformed_despite_its_crc_is_refused)
 	}
 	cr_assert(entry_parse(&entry,
 	                      "@pmu 00000007 1 row a=-1.50 b=[] c=18446744073709551616 d=0xfF"));
-	cr_expect_eq(entry_number(&entry, "a", 9), 9);
-	cr_expect_eq(entry_number(&entry, "c", 9), 9);
-	cr_expect_eq(entry_number(&entry, "d", 9), 255);
+	expect_eq(entry_number(&entry, "a", 9), 9);
+	expect_eq(entry_number(&entry, "c", 9), 9);
+	expect_eq(entry_number(&entry, "d", 9), 255);
 }

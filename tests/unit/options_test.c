@@ -1,12 +1,12 @@
 /* The kernel's command line, with its CPU lists, console addresses and test globs. */
 #include "lib/options.h"
 
-#include <criterion/criterion.h>
 #include <ctype.h>
 #include <stdio.h>
 
 #include "lib/catalog.h"
 #include "lib/random.h"
+#include "tests/unit/expect.h"
 
 static struct options options;
 static struct error error;
@@ -32,16 +32,23 @@ static void expect_good_words_applied(void)
 {
 	char list[16];
 
-	cr_assert(strcasecmp(options.tests, "nmi.*,-nmi.cross") == 0);
-	cr_assert(options.samples == 16 && options.duration == 50 && options.pace == 960);
-	cr_assert_eq(options.cpus, CPUS_LIST);
-	cr_assert_str_eq(cpuset_format(&options.cpu_list, list, sizeof(list)), "0-3,8");
-	cr_assert(options.pairs == PAIRS_ALL && options.end == END_HALT && options.raw);
-	cr_assert_eq(options.targets, BIT(TARGET_HLT) | BIT(TARGET_MWAIT));
-	cr_assert(options.mwait_hint == 0x20 && options.apic == APIC_X2APIC);
-	cr_assert_eq(options.workload, WORKLOAD_CHASE);
-	cr_assert(options.console.kind == CONSOLE_MMIO && options.console.address == 0x4000001000);
-	cr_assert(options.console.stride == 4 && options.console.baud == 9600);
+	assert_eq(strcasecmp(options.tests, "nmi.*,-nmi.cross"), 0);
+	assert_eq(options.samples, 16);
+	assert_eq(options.duration, 50);
+	assert_eq(options.pace, 960);
+	assert_eq(options.cpus, CPUS_LIST);
+	assert_text(cpuset_format(&options.cpu_list, list, sizeof(list)), "0-3,8");
+	assert_eq(options.pairs, PAIRS_ALL);
+	assert_eq(options.end, END_HALT);
+	cr_assert(options.raw);
+	assert_eq(options.targets, BIT(TARGET_HLT) | BIT(TARGET_MWAIT));
+	assert_eq(options.mwait_hint, 0x20);
+	assert_eq(options.apic, APIC_X2APIC);
+	assert_eq(options.workload, WORKLOAD_CHASE);
+	assert_eq(options.console.kind, CONSOLE_MMIO);
+	assert_eq(options.console.address, 0x4000001000);
+	assert_eq(options.console.stride, 4);
+	assert_eq(options.console.baud, 9600);
 }
 
 /* Every good word, in a random rotation, letter case and spacing. */
@@ -61,8 +68,11 @@ static void write_good_line(char *line, uint64_t *seed)
 Test(options, defaults_run_everything_and_power_off)
 {
 	cr_assert(options_parse(&options, "", &error));
-	cr_expect(!options.tests && !options.samples && options.cpus == CPUS_PER_TYPE);
-	cr_expect(options.end == END_POWEROFF && options.console.kind == CONSOLE_AUTO);
+	cr_expect(!options.tests);
+	cr_expect(!options.samples);
+	expect_eq(options.cpus, CPUS_PER_TYPE);
+	expect_eq(options.end, END_POWEROFF);
+	expect_eq(options.console.kind, CONSOLE_AUTO);
 }
 
 Test(options, order_case_and_spacing_do_not_matter)
@@ -87,8 +97,10 @@ Test(options, a_damaged_line_is_refused_with_words_or_stays_in_range)
 		line[random_below(&seed, length)] = "09fx=,-: \xff"[random_below(&seed, 11)];
 		error.text[0] = '\0';
 		cr_assert(options_parse(&options, line, &error) || error.text[0]);
-		cr_assert(options.samples <= OPTIONS_MAX_SAMPLES && options.mwait_hint <= 0xff);
-		cr_assert(options.console.stride && options.console.stride <= 4);
+		assert_that(options.samples, <=, OPTIONS_MAX_SAMPLES);
+		assert_that(options.mwait_hint, <=, 0xff);
+		cr_assert(options.console.stride);
+		assert_that(options.console.stride, <=, 4);
 	}
 }
 
@@ -118,15 +130,16 @@ Test(options, a_refusal_names_the_cause)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		cr_expect_not(options_parse(&options, cases[i][0], &error), "%s", cases[i][0]);
-		cr_expect(strstr(error.text, cases[i][1]), "%s: %s", cases[i][0], error.text);
+		expect_part(error.text, cases[i][1]);
 	}
 }
 
 Test(options, the_console_is_set_even_after_a_bad_option)
 {
 	cr_expect_not(options_parse(&options, "first second console=com2,9600", &error));
-	cr_expect(strstr(error.text, "first"));
-	cr_expect(options.console.address == 0x2f8 && options.console.baud == 9600);
+	expect_part(error.text, "first");
+	expect_eq(options.console.address, 0x2f8);
+	expect_eq(options.console.baud, 9600);
 }
 
 Test(cpuset, a_list_reads_back_as_it_was_written)
@@ -142,7 +155,7 @@ Test(cpuset, a_list_reads_back_as_it_was_written)
 			if (random_below(&seed, 100) < round)
 				cpuset_add(&set, cpu);
 		cr_assert(cpuset_parse(&again, cpuset_format(&set, list, sizeof(list))));
-		cr_assert_arr_eq(&again, &set, sizeof(set));
+		assert_bytes(&again, &set, sizeof(set));
 	}
 }
 
@@ -152,8 +165,8 @@ Test(cpuset, a_list_that_does_not_fit_says_so)
 	char list[16];
 
 	cr_assert(cpuset_parse(&set, "1000-1001,2000,3000,4095"));
-	cr_expect_eq(cpuset_count(&set), 5);
-	cr_expect_str_eq(cpuset_format(&set, list, sizeof(list)), "1000-1001...");
+	expect_eq(cpuset_count(&set), 5);
+	expect_text(cpuset_format(&set, list, sizeof(list)), "1000-1001...");
 }
 
 Test(catalog, the_last_matching_glob_decides)
@@ -172,9 +185,9 @@ Test(catalog, a_glob_that_matches_nothing_is_named)
 
 	cr_expect(catalog_check_globs(tests, 2, "irq.*,-nmi.s???", &error));
 	cr_expect_not(catalog_check_globs(tests, 2, "irq.*,nmi.slef", &error));
-	cr_expect(strstr(error.text, "'nmi.slef'"));
+	expect_part(error.text, "'nmi.slef'");
 	cr_expect(catalog_check_globs(tests, 2, NULL, &error));
 	cr_expect_not(catalog_check_globs(tests, 2, "nmi.self,-nmi.*", &error));
-	cr_expect(strstr(error.text, "leaves no test"));
-	cr_expect_lt(catalog_compare(&tests[0], &tests[1]), 0);
+	expect_part(error.text, "leaves no test");
+	expect_that(catalog_compare(&tests[0], &tests[1]), <, 0);
 }

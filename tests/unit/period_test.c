@@ -1,9 +1,9 @@
 #include "pmu/pure/period.h"
 
-#include <criterion/criterion.h>
 #include <string.h>
 
 #include "lib/random.h"
+#include "tests/unit/expect.h"
 
 static const struct period_limits fetch = {0x10, 0xffff0, 16};
 static const struct period_limits narrow_op = {0x90, 0xffff0, 16};
@@ -27,12 +27,12 @@ static void expect_pieces(struct period_limits limits, uint64_t length, const st
 	begin(limits, length);
 	for (; run->times; run++) {
 		for (uint64_t left = run->times; left; left--) {
-			cr_assert_eq(period_next(&period), run->size, "period 0x%lx", length);
+			assert_eq(period_next(&period), run->size, "period 0x%lx", length);
 			period_book(&period, period.armed);
-			cr_assert_eq(period_due(&period), left == 1 && !run[1].times);
+			assert_eq(period_due(&period), left == 1 && !run[1].times);
 		}
 	}
-	cr_expect_eq(period.total, length);
+	expect_eq(period.total, length);
 }
 
 #define PIECES(...) ((const struct pieces[]){__VA_ARGS__, {0}})
@@ -55,17 +55,17 @@ Test(period, a_restart_carries_the_partial_count)
 {
 	begin(wide_op, 100000);
 	period_book(&period, 707);
-	cr_assert_eq(period_next(&period), 99280);
+	assert_eq(period_next(&period), 99280);
 	period_book(&period, 99280);
 	cr_assert(period_due(&period));
-	cr_expect_eq(period_next(&period), 100000);
+	expect_eq(period_next(&period), 100000);
 }
 
 Test(period, a_sample_that_is_due_at_start_is_kept)
 {
 	begin(wide_op, 100000);
 	period_book(&period, 100000 - 100);
-	cr_assert_eq(period_next(&period), wide_op.min);
+	assert_eq(period_next(&period), wide_op.min);
 	period_book(&period, wide_op.min);
 	cr_expect(period_due(&period));
 }
@@ -75,22 +75,22 @@ Test(period, no_arming_is_below_the_minimum)
 	begin(wide_op, 144);
 	period_book(&period, 144 + 136);
 	cr_assert(period_due(&period));
-	cr_expect_eq(period_next(&period), 144);
+	expect_eq(period_next(&period), 144);
 }
 
 Test(period, lengths_are_rounded_down_or_refused_by_limit)
 {
 	begin(wide_op, 0x9f);
-	cr_expect_eq(period.length, 0x90);
+	expect_eq(period.length, 0x90);
 	begin(fetch, 0x1f);
-	cr_expect_eq(period.length, 0x10);
+	expect_eq(period.length, 0x10);
 	begin(core, INT64_MAX);
-	cr_expect_eq(period.length, INT64_MAX);
+	expect_eq(period.length, INT64_MAX);
 	cr_expect_not(period_init(&period, fetch, 0xf, "ibs_fetch", &error));
 	cr_expect_not(period_init(&period, wide_op, 0x8f, "ibs_op", &error));
-	cr_expect(strstr(error.text, "ibs_op, 144"), "%s", error.text);
+	expect_part(error.text, "ibs_op, 144");
 	cr_expect_not(period_init(&period, core, BIT(63), "cpu", &error));
-	cr_expect(strstr(error.text, "2^63 - 1"), "%s", error.text);
+	expect_part(error.text, "2^63 - 1");
 }
 
 /* The same rules, written plainly: the events still owed, as a signed number that cannot wrap. */
@@ -165,7 +165,7 @@ Test(period, agrees_with_a_128_bit_reference)
 		begin(limits, length);
 		while (step < 100 && one_step_agrees(&plain, &seed))
 			step++;
-		cr_assert_eq(step, 100, "round %lu, period 0x%lx, step %d", round, length, step);
-		cr_assert_eq(period.total, (uint64_t)plain.total);
+		assert_eq(step, 100, "round %lu, period 0x%lx, step %d", round, length, step);
+		assert_eq(period.total, (uint64_t)plain.total);
 	}
 }

@@ -1,9 +1,9 @@
 #include "lib/ranges.h"
 
-#include <criterion/criterion.h>
 #include <string.h>
 
 #include "lib/random.h"
+#include "tests/unit/expect.h"
 
 #define SPACE 300
 
@@ -46,10 +46,11 @@ Test(ranges, agree_with_a_bitmap)
 			same &= in_set(at) == free[at];
 			total += free[at];
 		}
-		cr_assert(same && ranges_total(&set) == total, "round %d", round);
+		cr_assert(same, "round %d", round);
+		assert_eq(ranges_total(&set), total, "round %d", round);
 		if (!ranges_find(&set, (struct range){start, SPACE}, size, alignment, &found))
 			found = SPACE;
-		cr_assert_eq(found, first_fit(free, start, size, alignment), "round %d", round);
+		assert_eq(found, first_fit(free, start, size, alignment), "round %d", round);
 	}
 }
 
@@ -57,7 +58,7 @@ Test(ranges, a_full_set_forgets_its_smallest)
 {
 	for (uint64_t i = 0; i <= RANGES_MAX; i++)
 		ranges_add(&set, (struct range){10 * i, 10 * i + (i == 7 ? 1 : 5)});
-	cr_expect_eq(set.count, RANGES_MAX);
+	expect_eq(set.count, RANGES_MAX);
 	cr_expect_not(in_set(70));
 	cr_expect(in_set(UINT64_C(10) * RANGES_MAX));
 }

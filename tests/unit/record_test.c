@@ -1,13 +1,13 @@
 #include "lib/record.h"
+#include "tests/unit/expect.h"
 
-#include <criterion/criterion.h>
 #include <string.h>
 
 static struct record record;
 
 Test(record, the_crc_is_zlibs)
 {
-	cr_expect_eq(record_crc("123456789", 9), 0xcbf43926);
+	expect_eq(record_crc("123456789", 9), 0xcbf43926);
 }
 
 Test(record, each_kind_of_value_is_printable)
@@ -28,8 +28,8 @@ Test(record, each_kind_of_value_is_printable)
 	record_hexes(&record, "x", (uint64_t[]){16}, 1);
 	const char *line = record_finish(&record);
 
-	cr_expect(strncmp(line, expected, strlen(expected)) == 0, "%s", line);
-	cr_expect_eq(strlen(line), strlen(expected) + 8);
+	expect_eq(strncmp(line, expected, strlen(expected)), 0, "%s", line);
+	expect_eq(strlen(line), strlen(expected) + 8);
 }
 
 Test(record, a_field_that_does_not_fit_is_left_out_whole)
@@ -41,8 +41,8 @@ Test(record, a_field_that_does_not_fit_is_left_out_whole)
 		record_numbers(&record, "list", zeros, count);
 		const char *line = record_finish(&record);
 
-		cr_assert_leq(strlen(line), RECORD_MAX_LENGTH);
+		assert_that(strlen(line), <=, RECORD_MAX_LENGTH);
 		cr_assert(strstr(line, ",0] *") || strstr(line, "row *"), "%zu", count);
-		cr_assert_eq(strlen(strchr(line, '*')), 9);
+		assert_eq(strlen(strchr(line, '*')), 9);
 	}
 }

@@ -1,9 +1,9 @@
 #include "tools/diff/shift.h"
 
-#include <criterion/criterion.h>
 #include <math.h>
 
 #include "lib/random.h"
+#include "tests/unit/expect.h"
 #include "tools/diff/student.h"
 
 #define SAMPLES 2000
@@ -142,8 +142,8 @@ Test(shift, false_alarms_stay_under_5_percent_and_a_shift_of_10_percent_is_found
 
 		cr_log_info("%s: false alarms %.1f%% and %.1f%%, found %.1f%% and %.1f%%",
 		            each->name, alarms[0], alarms[1], found[0], found[1]);
-		cr_expect_lt(fmax(alarms[0], alarms[1]), 5, "%s", each->name);
-		cr_expect_geq(fmin(found[0], found[1]), 90, "%s", each->name);
+		expect_that(fmax(alarms[0], alarms[1]), <, 5, "%s", each->name);
+		expect_that(fmin(found[0], found[1]), >=, 90, "%s", each->name);
 	}
 }
 
@@ -151,7 +151,7 @@ Test(shift, more_samples_do_not_pass_for_a_longer_tail)
 {
 	fill(base, sources, 1, SAMPLES / 5, 1);
 	fill(same, sources, 1, SAMPLES, 2);
-	cr_expect_lt(flag_rate(sources, 1, same), 5);
+	expect_that(flag_rate(sources, 1, same), <, 5);
 }
 
 Test(shift, exact_values_differ_by_any_amount_and_few_samples_are_not_judged)
@@ -171,8 +171,8 @@ Test(shift, exact_values_differ_by_any_amount_and_few_samples_are_not_judged)
 
 Test(shift, student_agrees_with_the_tables)
 {
-	cr_expect_float_eq(student_two_sided(12.706, 1), 0.05, 1e-5);
-	cr_expect_float_eq(student_two_sided(9.925, 2), 0.01, 1e-5);
-	cr_expect_float_eq(student_two_sided(4.032, 5), 0.01, 1e-5);
-	cr_expect_float_eq(student_two_sided(3.850, 20), 0.001, 1e-5);
+	expect_near(student_two_sided(12.706, 1), 0.05, 1e-5);
+	expect_near(student_two_sided(9.925, 2), 0.01, 1e-5);
+	expect_near(student_two_sided(4.032, 5), 0.01, 1e-5);
+	expect_near(student_two_sided(3.850, 20), 0.001, 1e-5);
 }

@@ -1,9 +1,9 @@
 #include "tests/unit/sim_guest.h"
 
-#include <criterion/criterion.h>
 #include <sanitizer/lsan_interface.h>
 
 #include "sim/machine/profile.h"
+#include "tests/unit/expect.h"
 
 #define TOP_TABLE 0x1000
 #define GIB_TABLE 0x2000
@@ -97,11 +97,11 @@ uint64_t guest_rdmsr(uint32_t msr)
 {
 	uint64_t value;
 
-	cr_assert_eq(cpu_read_msr(guest.cpu, msr, &value), MSR_DONE, "RDMSR %#x", msr);
+	assert_eq(cpu_read_msr(guest.cpu, msr, &value), MSR_DONE, "RDMSR %#x", msr);
 	return value;
 }
 
 void guest_wrmsr(uint32_t msr, uint64_t value)
 {
-	cr_assert_eq(cpu_write_msr(guest.cpu, msr, value), MSR_DONE, "WRMSR %#x", msr);
+	assert_eq(cpu_write_msr(guest.cpu, msr, value), MSR_DONE, "WRMSR %#x", msr);
 }

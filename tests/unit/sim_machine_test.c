@@ -1,8 +1,8 @@
 /* Profiles, dumps, and the choice of CPUs to boot. */
-#include <criterion/criterion.h>
 #include <string.h>
 
 #include "sim/machine/profile.h"
+#include "tests/unit/expect.h"
 #include "tests/unit/sim_guest.h"
 
 #define ROUNDS 120
@@ -34,7 +34,7 @@ static void expect_reads_as(const char *bytes, size_t size, const char *clean)
 
 	g_autofree char *again = print(description);
 
-	cr_expect_str_eq(again, clean);
+	expect_text(again, clean);
 }
 
 static char *changed(const char *text, const char *from, const char *to, unsigned limit)
@@ -87,7 +87,7 @@ Test(sim_machine, a_bad_dump_is_refused_with_its_cause)
 		g_autoptr(GError) error = NULL;
 
 		cr_assert_null(dump_parse(text, strlen(text), &error), "row %zu", i);
-		cr_expect(strstr(error->message, rows[i][2]), "%s", error->message);
+		expect_part(error->message, rows[i][2], "%s", error->message);
 	}
 }
 
@@ -98,7 +98,7 @@ Test(sim_machine, every_profile_starts_with_no_violation_and_shows_no_hypervisor
 
 		guest_boot(profile->name, (struct options){.noisy = true});
 		guest_nops(1000);
-		cr_expect_eq(machine.violations + guest.interrupts, 0, "%s", profile->name);
+		expect_eq(machine.violations + guest.interrupts, 0, "%s", profile->name);
 		cr_expect_not(guest_cpuid(guest.cpu, (struct leaf){1, .ecx = ~0U}).ecx & BIT(31));
 	}
 }
@@ -128,24 +128,24 @@ Test(sim_machine, a_large_machine_keeps_its_shape_in_8_bit_apic_ids)
 	g_autoptr(GPtrArray) description = profile_describe(&large);
 	const struct cpu *cpus = machine.cpus;
 
-	cr_assert_eq(description->len, 384);
+	assert_eq(description->len, 384);
 	guest_start(description, (struct options){0});
-	cr_assert_eq(machine.cpu_count, 5);
-	cr_expect_eq(machine.sockets, 2);
-	cr_expect_lt(cpus[4].id.apic_id, 0xff);
-	cr_expect_eq(cpus[0].id.core, cpus[1].id.core);
-	cr_expect_neq(cpus[1].id.l3_domain, cpus[2].id.l3_domain);
-	cr_expect_neq(cpus[2].id.node, cpus[3].id.node);
-	cr_expect_neq(cpus[3].id.l3_domain, cpus[4].id.l3_domain);
+	assert_eq(machine.cpu_count, 5);
+	expect_eq(machine.sockets, 2);
+	expect_that(cpus[4].id.apic_id, <, 0xff);
+	expect_eq(cpus[0].id.core, cpus[1].id.core);
+	expect_that(cpus[1].id.l3_domain, !=, cpus[2].id.l3_domain);
+	expect_that(cpus[2].id.node, !=, cpus[3].id.node);
+	expect_that(cpus[3].id.l3_domain, !=, cpus[4].id.l3_domain);
 }
 
 Test(sim_machine, each_core_type_boots)
 {
 	guest_boot("arrowlake", (struct options){0});
-	cr_assert_eq(machine.cpu_count, 4);
-	cr_expect_eq(machine.cpus[0].id.core_kind, 0x40000003);
-	cr_expect_eq(machine.cpus[2].id.core_kind, 0x20000003);
-	cr_expect_eq(machine.cpus[3].id.core_kind, 0x20000002);
+	assert_eq(machine.cpu_count, 4);
+	expect_eq(machine.cpus[0].id.core_kind, 0x40000003);
+	expect_eq(machine.cpus[2].id.core_kind, 0x20000003);
+	expect_eq(machine.cpus[3].id.core_kind, 0x20000002);
 }
 
 static char *spoiled_dump(GRand *random, const char *name)
@@ -184,5 +184,5 @@ Test(sim_machine, a_dump_with_wild_values_is_refused_or_runs)
 		}
 		started++;
 	}
-	cr_expect_gt(started, ROUNDS / 4);
+	expect_that(started, >, ROUNDS / 4);
 }

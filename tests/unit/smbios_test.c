@@ -14,10 +14,10 @@ Test(smbios, both_entry_points_need_their_checksum)
 	PUT_LITERAL(&table, 0, "_SM3_\0\x18");
 	put(&table, 12, 4, 0x900);
 	put(&table, 16, 8, 0x17f000000);
-	cr_expect_eq(smbios_parse_entry(view(&table)).size, 0);
+	expect_eq(smbios_parse_entry(view(&table)).size, 0);
 	put_checksum(&table, 5, 0, 0x18);
-	cr_expect_eq(smbios_parse_entry(view(&table)).address, 0x17f000000);
-	cr_expect_eq(smbios_parse_entry(view(&table)).size, 0x900);
+	expect_eq(smbios_parse_entry(view(&table)).address, 0x17f000000);
+	expect_eq(smbios_parse_entry(view(&table)).size, 0x900);
 	for_damaged_copies(&table, entry_is_read_in_bounds);
 
 	PUT_LITERAL(&table, 0, "_SM_");
@@ -25,8 +25,8 @@ Test(smbios, both_entry_points_need_their_checksum)
 	put(&table, 22, 2, 0x1a0);
 	put(&table, 24, 7, 0xf5a00);
 	put_checksum(&table, 21, 16, 15);
-	cr_expect_eq(smbios_parse_entry(view(&table)).address, 0xf5a00);
-	cr_expect_eq(smbios_parse_entry(view(&table)).size, 0x1a0);
+	expect_eq(smbios_parse_entry(view(&table)).address, 0xf5a00);
+	expect_eq(smbios_parse_entry(view(&table)).size, 0x1a0);
 }
 
 static void names_come_from_the_table(struct bytes damaged)
@@ -50,10 +50,10 @@ Test(smbios, names_are_found_by_string_number)
 	PUT_LITERAL(&table, table.size, "\x7f\x04\0\0\0\0");
 	const struct smbios_names names = smbios_parse_names(view(&table));
 
-	cr_expect_str_eq(names.firmware_vendor, "Maker");
-	cr_expect_str_eq(names.firmware_version, "1.4");
-	cr_expect_str_eq(names.firmware_date, "01/02/2024");
-	cr_expect_str_eq(names.system_vendor, "", "its string does not exist");
-	cr_expect_str_eq(names.system_product, "Server 9");
+	expect_text(names.firmware_vendor, "Maker");
+	expect_text(names.firmware_version, "1.4");
+	expect_text(names.firmware_date, "01/02/2024");
+	expect_text(names.system_vendor, "", "its string does not exist");
+	expect_text(names.system_product, "Server 9");
 	for_damaged_copies(&table, names_come_from_the_table);
 }

@@ -69,13 +69,13 @@ static void add_two_sockets(void)
 Test(srat, places_cpus_and_passes_over_what_is_disabled_or_empty)
 {
 	add_two_sockets();
-	cr_expect_eq(srat_node_of_cpu(view(&table), 0), 0);
-	cr_expect_eq(srat_node_of_cpu(view(&table), 0x100), 0x12345);
-	cr_expect_eq(srat_node_of_cpu(view(&table), 1), SRAT_NO_NODE);
-	cr_expect_eq(srat_next_node(view(&table), 0), 0);
-	cr_expect_eq(srat_next_node(view(&table), 1), 0x12345);
-	cr_expect_eq(srat_next_node(view(&table), 0x12346), SRAT_NO_NODE);
-	cr_expect_eq(srat_next_node((struct bytes){0}, 0), SRAT_NO_NODE);
+	expect_eq(srat_node_of_cpu(view(&table), 0), 0);
+	expect_eq(srat_node_of_cpu(view(&table), 0x100), 0x12345);
+	expect_eq(srat_node_of_cpu(view(&table), 1), SRAT_NO_NODE);
+	expect_eq(srat_next_node(view(&table), 0), 0);
+	expect_eq(srat_next_node(view(&table), 1), 0x12345);
+	expect_eq(srat_next_node(view(&table), 0x12346), SRAT_NO_NODE);
+	expect_eq(srat_next_node((struct bytes){0}, 0), SRAT_NO_NODE);
 }
 
 Test(srat, revision_1_has_8_bit_nodes)
@@ -83,8 +83,8 @@ Test(srat, revision_1_has_8_bit_nodes)
 	begin(1);
 	add_local_apic(3, 0xabcdef01, 1);
 	add_memory(0x12345601, 0, GIB, 1);
-	cr_expect_eq(srat_node_of_cpu(view(&table), 3), 1);
-	cr_expect_eq(srat_next_node(view(&table), 0), 1);
+	expect_eq(srat_node_of_cpu(view(&table), 3), 1);
+	expect_eq(srat_next_node(view(&table), 0), 1);
 }
 
 Test(srat, a_range_stops_at_the_top_of_the_address_space)
@@ -95,7 +95,7 @@ Test(srat, a_range_stops_at_the_top_of_the_address_space)
 	begin(3);
 	add_memory(0, UINT64_MAX - GIB, 2 * GIB, 1);
 	cr_assert(srat_next_memory(view(&table), &cursor, &memory));
-	cr_expect_eq(memory.range.end, UINT64_MAX);
+	expect_eq(memory.range.end, UINT64_MAX);
 }
 
 Test(srat, random_tables_give_back_what_was_put_in)
@@ -125,11 +125,11 @@ Test(srat, random_tables_give_back_what_was_put_in)
 				        (struct srat_memory){node, {start, start + length}};
 		}
 		for (uint32_t id = 0; id < 64; id++)
-			cr_assert_eq(srat_node_of_cpu(view(&table), id), nodes[id]);
+			assert_eq(srat_node_of_cpu(view(&table), id), nodes[id]);
 		for (size_t i = 0; i < count; i++) {
 			cr_assert(srat_next_memory(view(&table), &cursor, &memory));
-			cr_assert_arr_eq(&memory, &ranges[i], sizeof(memory));
-			cr_assert_eq(srat_next_node(view(&table), memory.node), memory.node);
+			assert_bytes(&memory, &ranges[i], sizeof(memory));
+			assert_eq(srat_next_node(view(&table), memory.node), memory.node);
 		}
 		cr_assert_not(srat_next_memory(view(&table), &cursor, &memory));
 	}
@@ -143,10 +143,10 @@ static void srat_is_sane(struct bytes damaged)
 
 	cr_assert(node <= UINT32_MAX || node == SRAT_NO_NODE);
 	for (size_t cursor = 0; srat_next_memory(damaged, &cursor, &memory); entries++) {
-		cr_assert_lt(memory.range.start, memory.range.end);
-		cr_assert_leq(srat_next_node(damaged, 0), memory.node);
+		assert_that(memory.range.start, <, memory.range.end);
+		assert_that(srat_next_node(damaged, 0), <=, memory.node);
 	}
-	cr_assert_leq(entries, damaged.size / 32);
+	assert_that(entries, <=, damaged.size / 32);
 }
 
 Test(srat, survives_damage)

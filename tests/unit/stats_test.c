@@ -1,9 +1,9 @@
 #include "lib/stats.h"
 
-#include <criterion/criterion.h>
 #include <string.h>
 
 #include "lib/random.h"
+#include "tests/unit/expect.h"
 
 #define MOST 2000
 
@@ -34,24 +34,26 @@ Test(stats, one_to_a_thousand)
 	for (size_t i = 0; i < 1000; i++)
 		samples[i] = 1000 - i;
 	stats_summarise(&stats, samples, 1000);
-	cr_expect_arr_eq(stats.quantiles, ((uint64_t[]){1, 500, 990, 999, 1000}),
-	                 sizeof(stats.quantiles));
-	cr_expect_eq(stats.mean, 500);
-	cr_expect_eq(stats.batches, STATS_MAX_BATCHES);
-	cr_expect_eq(stats.batch_quantiles[QUANTILE_MIN][0], 951, "batches keep the order in time");
+	assert_bytes(stats.quantiles, ((uint64_t[]){1, 500, 990, 999, 1000}),
+	             sizeof(stats.quantiles));
+	expect_eq(stats.mean, 500);
+	expect_eq(stats.batches, STATS_MAX_BATCHES);
+	expect_eq(stats.batch_quantiles[QUANTILE_MIN][0], 951, "batches keep the order in time");
 }
 
 Test(stats, no_samples_give_no_figures)
 {
 	stats_summarise(&stats, samples, 0);
-	cr_expect(!stats.count && !stats.buckets && !stats.batches);
+	cr_expect(!stats.count);
+	cr_expect(!stats.buckets);
+	cr_expect(!stats.batches);
 }
 
 Test(stats, the_mean_does_not_overflow)
 {
 	samples[0] = samples[1] = UINT64_MAX;
 	stats_summarise(&stats, samples, 2);
-	cr_expect_eq(stats.mean, UINT64_MAX);
+	expect_eq(stats.mean, UINT64_MAX);
 }
 
 Test(stats, quantiles_and_buckets_match_their_definitions)
@@ -72,10 +74,10 @@ Test(stats, quantiles_and_buckets_match_their_definitions)
 			                      stats.batch_quantiles[q][0], per_mille[q]));
 		}
 		for (size_t i = 0; i < stats.buckets; i++) {
-			cr_assert_eq(stats.in_bucket[i],
-			             count_between(original, count, stats.low[i], stats.high[i]));
+			assert_eq(stats.in_bucket[i],
+			          count_between(original, count, stats.low[i], stats.high[i]));
 			in_buckets += stats.in_bucket[i];
 		}
-		cr_assert_eq(in_buckets, count);
+		assert_eq(in_buckets, count);
 	}
 }

@@ -1,4 +1,3 @@
-#include <criterion/criterion.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -7,6 +6,7 @@
 #include "pmu/uncore/pure/event.h"
 #include "pmu/uncore/pure/intel_caps.h"
 #include "pmu/uncore/pure/map.h"
+#include "tests/unit/expect.h"
 
 #define ALL_FEATURES (BIT(22) | BIT(24) | BIT(28))
 
@@ -61,12 +61,13 @@ static struct uncore_caps intel(struct part part, uint64_t slices)
 static void expect_box(struct uncore_caps caps, unsigned bank, unsigned index, unsigned counter,
                        uint32_t select, uint32_t count)
 {
-	cr_assert(bank < caps.count && index < caps.banks[bank].boxes);
+	assert_that(bank, <, caps.count);
+	assert_that(index, <, caps.banks[bank].boxes);
 	const struct uncore_box box = uncore_box_of(&caps.banks[bank], index);
 
-	cr_expect_eq(box.counters, counter + 1, "the last counter at %#x", select);
-	cr_expect_eq(uncore_select_msr(&box, counter), select, "select %#x", select);
-	cr_expect_eq(uncore_count_msr(&box, counter), count, "counter %#x", count);
+	expect_eq(box.counters, counter + 1, "the last counter at %#x", select);
+	expect_eq(uncore_select_msr(&box, counter), select, "select %#x", select);
+	expect_eq(uncore_count_msr(&box, counter), count, "counter %#x", count);
 }
 
 static struct error error;
@@ -90,16 +91,16 @@ Test(uncore, amd_generations)
 	const struct uncore_caps jaguar = amd(AMD(.family = 0x16)),
 	                         zen2 = amd(AMD(.family = 0x17, .model = 0x31));
 
-	cr_expect_str_eq(jaguar.banks[0].type->name, "amd_nb");
-	cr_expect_str_eq(jaguar.banks[1].type->name, "amd_l2");
+	expect_text(jaguar.banks[0].type->name, "amd_nb");
+	expect_text(jaguar.banks[1].type->name, "amd_l2");
 	expect_box(jaguar, 1, 0, 3, 0xc0010236, 0xc0010237);
-	cr_expect_eq(zen2.count, 2);
+	expect_eq(zen2.count, 2);
 	expect_box(zen2, 0, 0, 3, 0xc0010246, 0xc0010247);
 	expect_box(zen2, 1, 0, 5, 0xc001023a, 0xc001023b);
 	expect_box(amd(ZEN4(0xfff, 48)), 0, 0, 15, 0xc001025e, 0xc001025f);
-	cr_expect_eq(uncore_rdpmc_index(zen2.banks[0].type, 3), 9);
-	cr_expect_eq(uncore_rdpmc_index(zen2.banks[0].type, 4), 16);
-	cr_expect_eq(uncore_rdpmc_index(zen2.banks[1].type, 5), 15);
+	expect_eq(uncore_rdpmc_index(zen2.banks[0].type, 3), 9);
+	expect_eq(uncore_rdpmc_index(zen2.banks[0].type, 4), 16);
+	expect_eq(uncore_rdpmc_index(zen2.banks[1].type, 5), 15);
 }
 
 Test(uncore, amd_needs_topology_extensions)
@@ -107,9 +108,10 @@ Test(uncore, amd_needs_topology_extensions)
 	struct part part = ZEN4(0x3, 8);
 
 	part.features &= ~BIT(22);
-	cr_expect(amd(part).absent && !amd(part).count);
+	cr_expect(amd(part).absent);
+	cr_expect(!amd(part).count);
 	part.guest = true;
-	cr_expect(strstr(amd(part).absent, "hypervisor"));
+	expect_part(amd(part).absent, "hypervisor");
 }
 
 Test(uncore, a_umc_is_placed_by_its_rank_in_the_mask)
@@ -119,8 +121,8 @@ Test(uncore, a_umc_is_placed_by_its_rank_in_the_mask)
 	expect_box(amd(ZEN4(0x3, 10)), 2, 1, 4, 0xc0010812, 0xc0010813);
 	/* 64 counters would read as 0 through Zen 4's 6-bit field. */
 	expect_box(amd(ZEN4(0xffff, 64)), 2, 15, 3, 0xc001087e, 0xc001087f);
-	cr_expect_eq(amd(ZEN4(0, 48)).count, 2);
-	cr_expect_eq(amd(ZEN4(0xfff, 4)).count, 2);
+	expect_eq(amd(ZEN4(0, 48)).count, 2);
+	expect_eq(amd(ZEN4(0xfff, 4)).count, 2);
 }
 
 Test(uncore, amd_selects)
@@ -128,19 +130,19 @@ Test(uncore, amd_selects)
 	const struct uncore_caps zen2 = amd(AMD(.family = 0x17, .model = 0x31)),
 	                         zen4 = amd(ZEN4(1, 4));
 
-	cr_expect_eq(select_of(zen2.banks[1].type, "p/event=4,umask=1/"), 0xff0f000000400104);
-	cr_expect_eq(select_of(zen2.banks[1].type, "p/event=4,slicemask=2/"), 0xff02000000400004);
-	cr_expect_eq(select_of(zen4.banks[1].type, "p/event=4,umask=1/"), 0x0300c00000400104);
-	cr_expect_eq(select_of(zen4.banks[1].type, "p/event=0xac,umask=0x3f,sliceid=3/"),
-	             0x0303c00000403fac);
-	cr_expect_eq(select_of(zen4.banks[1].type, "p/event=4,threadmask=1,coreid=2/"),
-	             0x0100080000400004);
-	cr_expect_eq(select_of(zen2.banks[0].type, "p/event=0x1c7,umask=0x38/"), 0x1004038c7);
-	cr_expect_eq(select_of(zen4.banks[0].type, "p/event=0x2df,umask=0x7fe/"), 0x20740fedf);
-	cr_expect_eq(select_of(zen4.banks[2].type, "p/event=0xa,rdwrmask=1/"), 0x8000010a);
-	cr_expect_eq(select_of(zen4.banks[2].type, "p/config=0x8000010a/"), 0x8000010a);
-	cr_expect_eq(uncore_known_config(zen2.banks[0].type, UNCORE_TRANSFERS, 7), 0x1000038c7);
-	cr_expect_eq(uncore_known_config(zen4.banks[0].type, UNCORE_READS, 11), 0x20700fedf);
+	expect_eq(select_of(zen2.banks[1].type, "p/event=4,umask=1/"), 0xff0f000000400104);
+	expect_eq(select_of(zen2.banks[1].type, "p/event=4,slicemask=2/"), 0xff02000000400004);
+	expect_eq(select_of(zen4.banks[1].type, "p/event=4,umask=1/"), 0x0300c00000400104);
+	expect_eq(select_of(zen4.banks[1].type, "p/event=0xac,umask=0x3f,sliceid=3/"),
+	          0x0303c00000403fac);
+	expect_eq(select_of(zen4.banks[1].type, "p/event=4,threadmask=1,coreid=2/"),
+	          0x0100080000400004);
+	expect_eq(select_of(zen2.banks[0].type, "p/event=0x1c7,umask=0x38/"), 0x1004038c7);
+	expect_eq(select_of(zen4.banks[0].type, "p/event=0x2df,umask=0x7fe/"), 0x20740fedf);
+	expect_eq(select_of(zen4.banks[2].type, "p/event=0xa,rdwrmask=1/"), 0x8000010a);
+	expect_eq(select_of(zen4.banks[2].type, "p/config=0x8000010a/"), 0x8000010a);
+	expect_eq(uncore_known_config(zen2.banks[0].type, UNCORE_TRANSFERS, 7), 0x1000038c7);
+	expect_eq(uncore_known_config(zen4.banks[0].type, UNCORE_READS, 11), 0x20700fedf);
 }
 
 Test(uncore, refusals_name_the_cause)
@@ -156,8 +158,8 @@ Test(uncore, refusals_name_the_cause)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		cr_expect_eq(select_of(umc, cases[i][0]), 0, "%s", cases[i][0]);
-		cr_expect(strstr(error.text, cases[i][1]), "%s", error.text);
+		expect_eq(select_of(umc, cases[i][0]), 0, "%s", cases[i][0]);
+		expect_part(error.text, cases[i][1]);
 	}
 }
 
@@ -166,8 +168,8 @@ Test(uncore, intel_clients)
 	struct part comet_lake = INTEL(0xa5);
 
 	comet_lake.cores = 10;
-	cr_expect_eq(intel(INTEL(0x5e), 5).banks[0].boxes, 4, "graphics is no slice");
-	cr_expect_eq(intel(comet_lake, 11).banks[0].boxes, 8);
+	expect_eq(intel(INTEL(0x5e), 5).banks[0].boxes, 4, "graphics is no slice");
+	expect_eq(intel(comet_lake, 11).banks[0].boxes, 8);
 	expect_box(intel(comet_lake, 11), 0, 6, 1, 0x761, 0x767);
 	expect_box(intel(comet_lake, 11), 0, 7, 1, 0xf71, 0xf77);
 	expect_box(intel(comet_lake, 11), 1, 0, 1, 0x3b3, 0x3b1);
@@ -177,27 +179,26 @@ Test(uncore, intel_clients)
 	expect_box(intel(INTEL(0x97), 10), 0, 9, 1, 0x2049, 0x204b);
 	expect_box(intel(INTEL(0x97), 10), 1, 1, 1, 0x2fd9, 0x2fdb);
 	expect_box(intel(INTEL(0x97), 10), 2, 0, 0, 0x2fde, 0x2fdf);
-	cr_expect_eq(select_of(intel(INTEL(0x97), 10).banks[2].type, "p/event=0xff/"), BIT(22));
-	cr_expect_eq(select_of(intel(INTEL(0x97), 10).banks[2].type, "p/event=1/"), 0);
-	cr_expect_eq(select_of(intel(INTEL(0x97), 10).banks[0].type, "p/cmask=63/"), 0x3f400000);
-	cr_expect_eq(select_of(intel(INTEL(0x5e), 5).banks[0].type, "p/cmask=63/"), 0);
+	expect_eq(select_of(intel(INTEL(0x97), 10).banks[2].type, "p/event=0xff/"), BIT(22));
+	expect_eq(select_of(intel(INTEL(0x97), 10).banks[2].type, "p/event=1/"), 0);
+	expect_eq(select_of(intel(INTEL(0x97), 10).banks[0].type, "p/cmask=63/"), 0x3f400000);
+	expect_eq(select_of(intel(INTEL(0x5e), 5).banks[0].type, "p/cmask=63/"), 0);
 }
 
 Test(uncore, intel_servers)
 {
 	const struct uncore_caps ice_lake = intel(INTEL(0x6a), MASK(39, 0));
 
-	cr_expect_eq(intel(INTEL(0x55), 0xf0000f0f).banks[0].boxes, 8);
+	expect_eq(intel(INTEL(0x55), 0xf0000f0f).banks[0].boxes, 8);
 	expect_box(intel(INTEL(0x55), MASK(27, 0)), 0, 27, 3, 0xfb4, 0xfbb);
 	expect_box(ice_lake, 0, 17, 3, 0xef2, 0xef9);
 	expect_box(ice_lake, 0, 18, 3, 0xf0e, 0xf15);
 	expect_box(ice_lake, 0, 33, 3, 0xfe0, 0xfe7);
 	expect_box(ice_lake, 0, 39, 3, 0xbaa, 0xbb1);
 	expect_box(intel(INTEL(0x8f), 60), 0, 59, 3, 0x23b5, 0x23bb);
-	cr_expect_eq(select_of(ice_lake.banks[0].type, "p/event=0x35,umask=0xc817fe01/"),
-	             0xc817fe00400135);
-	cr_expect_eq(select_of(intel(INTEL(0x8f), 60).banks[0].type, "p/event=0x50,umask=3/"),
-	             0x350);
+	expect_eq(select_of(ice_lake.banks[0].type, "p/event=0x35,umask=0xc817fe01/"),
+	          0xc817fe00400135);
+	expect_eq(select_of(intel(INTEL(0x8f), 60).banks[0].type, "p/event=0x50,umask=3/"), 0x350);
 }
 
 Test(uncore, intel_is_never_guessed)
@@ -205,10 +206,12 @@ Test(uncore, intel_is_never_guessed)
 	struct part guest = INTEL(0x5e);
 
 	guest.guest = true;
-	cr_expect(intel(guest, 5).absent && !intel(guest, 5).count);
-	cr_expect(intel(INTEL(0xc5), 5).absent && !intel(INTEL(0xc5), 5).count);
+	cr_expect(intel(guest, 5).absent);
+	cr_expect(!intel(guest, 5).count);
+	cr_expect(intel(INTEL(0xc5), 5).absent);
+	cr_expect(!intel(INTEL(0xc5), 5).count);
 	cr_expect_null(intel_slice_register(&(struct cpuid_source){query, &INTEL(0x3c)}));
-	cr_expect(strstr(intel(INTEL(0xcf), 0).absent, "number of CHAs"));
+	expect_part(intel(INTEL(0xcf), 0).absent, "number of CHAs");
 }
 
 Test(uncore, counter_0_is_kept_for_the_events_that_need_it)
@@ -218,11 +221,11 @@ Test(uncore, counter_0_is_kept_for_the_events_that_need_it)
 
 	cr_assert(uncore_encode(cha, &(struct event_attr){.config = 0x36}, &occupancy, &error));
 	cr_assert(uncore_encode(cha, &(struct event_attr){.config = 0x350}, &reads, &error));
-	cr_expect_eq(uncore_place(cha, &reads, 0xf), 1);
-	cr_expect_eq(uncore_place(cha, &reads, 0x1), 0);
-	cr_expect_eq(uncore_place(cha, &occupancy, 0xf), 0);
-	cr_expect_eq(uncore_place(cha, &occupancy, 0xe), UNCORE_MAX_COUNTERS);
-	cr_expect_eq(reads.stopped, 0, "with no enable bit, only 0 stops it");
+	expect_eq(uncore_place(cha, &reads, 0xf), 1);
+	expect_eq(uncore_place(cha, &reads, 0x1), 0);
+	expect_eq(uncore_place(cha, &occupancy, 0xf), 0);
+	expect_eq(uncore_place(cha, &occupancy, 0xe), UNCORE_MAX_COUNTERS);
+	expect_eq(reads.stopped, 0, "with no enable bit, only 0 stops it");
 }
 
 Test(uncore, wrap_and_saturation)
@@ -232,10 +235,14 @@ Test(uncore, wrap_and_saturation)
 	const struct uncore_step half = uncore_step(umc, 0x7ffffffffff0, 0x800000000010);
 	const struct uncore_step full = uncore_step(umc, BIT(48) - 1000, MASK(48, 0));
 
-	cr_expect_eq(uncore_step(l3, 0xfffffffffff0, 0x10).events, 0x20);
-	cr_expect_eq(uncore_step(l3, 1, BIT(47) + 2).events, BIT(47) + 1);
-	cr_expect(half.events == 0x20 && half.rewind && !half.lower_bound);
-	cr_expect(full.events == 999 && full.rewind && full.lower_bound);
+	expect_eq(uncore_step(l3, 0xfffffffffff0, 0x10).events, 0x20);
+	expect_eq(uncore_step(l3, 1, BIT(47) + 2).events, BIT(47) + 1);
+	expect_eq(half.events, 0x20);
+	cr_expect(half.rewind);
+	cr_expect(!half.lower_bound);
+	expect_eq(full.events, 999);
+	cr_expect(full.rewind);
+	cr_expect(full.lower_bound);
 }
 
 Test(uncore, totals_outgrow_any_counter)
@@ -260,7 +267,8 @@ Test(uncore, totals_outgrow_any_counter)
 			total += step.events;
 			counter = step.rewind ? 0 : now;
 		}
-		cr_expect(total == truth && total >> width);
+		expect_eq(total, truth);
+		cr_expect(total >> width);
 	}
 }
 
@@ -286,10 +294,9 @@ Test(uncore, umcs_are_numbered_by_node_and_then_rank)
 	char text[512] = "";
 
 	uncore_map(cpus, ARRAY_SIZE(cpus), describe, text);
-	cr_expect_str_eq(text,
-	                 "amd_df 240 0 0-1 0-2,4; amd_l3 230 0 0-1,4 0-2,4; "
-	                 "amd_umc_0 800 1 1 1,4; amd_umc_1 808 4 1 1,4; amd_umc_2 810 9 1 1,4; "
-	                 "amd_umc_3 800 0 0 0,2; amd_umc_4 808 1 0 0,2; ");
+	expect_text(text, "amd_df 240 0 0-1 0-2,4; amd_l3 230 0 0-1,4 0-2,4; "
+	                  "amd_umc_0 800 1 1 1,4; amd_umc_1 808 4 1 1,4; amd_umc_2 810 9 1 1,4; "
+	                  "amd_umc_3 800 0 0 0,2; amd_umc_4 808 1 0 0,2; ");
 }
 
 Test(uncore, a_box_that_one_socket_lacks_is_the_others_alone)
@@ -299,5 +306,5 @@ Test(uncore, a_box_that_one_socket_lacks_is_the_others_alone)
 	char text[128] = "";
 
 	uncore_map(cpus, ARRAY_SIZE(cpus), describe, text);
-	cr_expect_str_eq(text, "uncore_cha_0 0 0 0-1 0-1; uncore_cha_1 10 0 1 1; ");
+	expect_text(text, "uncore_cha_0 0 0 0-1 0-1; uncore_cha_1 10 0 1 1; ");
 }
