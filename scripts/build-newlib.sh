@@ -38,4 +38,9 @@ cc=("${CC:-gcc}" "$@" -w -c -fno-builtin -isystem "$out/include" -Istring
 	errno/errno.c reent/impure.c
 "${cc[@]}" -DSTRING_ONLY stdio/vfprintf.c -o svfprintf.o
 "${cc[@]}" -DSTRING_ONLY -DINTEGER_ONLY stdio/vfprintf.c -o svfiprintf.o
+# Newlib 4.5 has the string writers in files of their own, and the streams outside struct _reent.
+if [[ -e stdio/ssputs_r.c ]]; then
+	"${cc[@]}" stdio/{ssputs_r,ssprint_r}.c
+	"${cc[@]}" -include sys/reent.h -xc - -o streams.o <<<'__FILE __sf[3];'
+fi
 ar rcsD "$out/libc.a" ./*.o

@@ -38,9 +38,10 @@ struct perf_file {
 struct perf_file perf_file_new(void);
 void perf_file_free(struct perf_file *file);
 
-/* Appends the bytes of a value, which are little-endian as the file needs. */
+/* Appends the bytes of a value, which are little-endian as the file needs. The parentheses keep out
+ * GLib 2.76's macro of that name, which would split the value at its commas. */
 #define PUT(bytes, type, ...) \
-	g_string_append_len(bytes, (const char *)&(type){__VA_ARGS__}, sizeof(type))
+	(g_string_append_len)(bytes, (const char *)&(type){__VA_ARGS__}, sizeof(type))
 
 /* With a NUL, and more up to a multiple of 8 bytes. */
 void perf_put_padded(GString *bytes, const char *text);
