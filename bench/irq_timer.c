@@ -41,7 +41,7 @@ static bool trial(void *context, uint64_t values[])
 	probe_expect(timer->probe);
 	const uint64_t deadline = arm(timer);
 
-	if (!probe_wait(timer->probe))
+	if (!probe_wait_unfenced(timer->probe))
 		return false;
 	timer->early += timer->probe->entry_tsc < deadline;
 	values[0] = max_u64(timer->probe->entry_tsc, deadline) - deadline;

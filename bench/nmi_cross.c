@@ -1,6 +1,8 @@
 /* NMIs from one CPU to another. */
 #include <stdio.h>
 
+#include "arch/x86/cpu/c1e.h"
+#include "arch/x86/smp/apic.h"
 #include "arch/x86/smp/cpu_call.h"
 #include "kernel/test.h"
 #include "tests/rig/nmi_target.h"
@@ -15,20 +17,30 @@ struct pair {
 	struct nmi_target *target;
 };
 
+/* The target is waiting, and takes every NMI for the sender's. */
 static bool trial(void *context, uint64_t values[])
 {
 	const struct pair *pair = context;
-	struct probe *probe = &pair->target->probe;
-
-	nmi_target_await(pair->target);
-	const uint64_t sent = probe_send(probe);
-	const bool came = probe_wait(probe);
+	const struct probe *probe = &pair->target->probe;
+	const uint64_t hits = ONCE(probe->hits);
+	const uint64_t sent = apic_send(probe->apic_id, APIC_NMI);
+	const bool came = WAIT_UNTIL(ONCE(probe->hits) > hits, INTERRUPT_TIMEOUT);
 	const uint64_t answered = tsc_now();
 	const int64_t one_way = (int64_t)(probe->entry_tsc - sent) - pair->offset.ticks;
 
+	nmi_target_await(pair->target);
 	values[0] = answered - sent;
-	values[1] = one_way > 0 ? one_way : 0; /* less than 0 only within the offset's bound */
+	values[1] = one_way > 0 ? one_way : 0;
+	/* Only the error of the offset can put an NMI's arrival before its sending. */
+	if (one_way < -(int64_t)pair->offset.bound || ONCE(probe->hits) != hits + 1)
+		values[1] = TRIAL_SPOILED;
 	return came;
+}
+
+static bool wakes_from_c1e(const struct nmi_target *target)
+{
+	return target->c1e && (target->state == TARGET_HLT ||
+	                       (target->state == TARGET_MWAIT && !options.mwait_hint));
 }
 
 static void annotate(void *context, struct record *record)
@@ -39,6 +51,10 @@ static void annotate(void *context, struct record *record)
 	record_text(record, "distance", distance_name(pair->distance));
 	record_text(record, "target", target_state_names[pair->target->state]);
 	record_signed(record, "tsc_offset", pair->offset.ticks);
+	record_ratio(record, "peer_aperf_mperf", pair->target->clock.aperf,
+	             pair->target->clock.mperf);
+	if (wakes_from_c1e(pair->target))
+		record_bool(record, "c1e", true);
 }
 
 static enum distance distance_between(unsigned a, unsigned b)
@@ -60,6 +76,9 @@ static void measure_pair(void *argument)
 		snprintf(label, sizeof(label), "to %u %s %s", pair.peer,
 		         distance_name(pair.distance), target_state_names[state]);
 		pair.target = nmi_target_start(pair.peer, state);
+		/* Once for all: a write before each NMI would cost its handler a cache miss. */
+		ONCE(pair.target->probe.expected) = UINT64_MAX;
+		nmi_target_await(pair.target);
 		experiment_run(&(struct experiment){
 		        .series = {{.name = "nmi.cross",
 		                    .from = "before the ICR write",
@@ -122,6 +141,11 @@ static const char *has_pair(void)
 MEASUREMENT(nmi_cross, .name = "nmi.cross", .needs = has_pair, .scope = ON_BOOT_CPU,
             .about = "An NMI to another CPU that spins, halts or waits in MWAIT, by distance")
 {
+	bool c1e;
+
+	if ((options.targets & ~BIT(TARGET_SPIN)) && c1e_promotion(&c1e) && c1e)
+		test_observe("C1E promotion is on (MSR_POWER_CTL bit 1), so a target in HLT or "
+		             "MWAIT C1 may wake from C1E, which takes longer");
 	if ((options.targets & BIT(TARGET_MWAIT)) && nmi_target_why_not(TARGET_MWAIT))
 		test_observe("no target waits in MWAIT: %s", nmi_target_why_not(TARGET_MWAIT));
 	if (options.pairs == PAIRS_ALL) {

@@ -1,3 +1,7 @@
+#include <inttypes.h>
+
+#include "arch/x86/clock/tsc.h"
+#include "arch/x86/firmware/power.h"
 #include "kernel/experiment.h"
 #include "kernel/test.h"
 
@@ -5,11 +9,12 @@
 
 static bool trial(void *context, uint64_t values[])
 {
+	uint64_t *watched = context;
 	uint64_t longest = 0;
 
-	(void)context;
 	interrupts_off();
-	uint64_t previous = tsc_now();
+	const uint64_t began = tsc_now();
+	uint64_t previous = began;
 
 	for (int i = 0; i < READS_PER_WINDOW; i++) {
 		const uint64_t now = tsc_now();
@@ -18,6 +23,7 @@ static bool trial(void *context, uint64_t values[])
 		previous = now;
 	}
 	interrupts_on();
+	*watched += previous - began;
 	values[0] = longest;
 	return true;
 }
@@ -25,11 +31,20 @@ static bool trial(void *context, uint64_t values[])
 MEASUREMENT(smi_gaps, .name = "smi.gaps",
             .about = "Time taken from a CPU that has interrupts off: SMIs, or a hypervisor")
 {
+	uint64_t watched = 0; /* TSC ticks */
+	bool acpi_mode;
+
 	experiment_run(&(struct experiment){
 	        .series = {{.name = "smi.gaps",
 	                    .from = "a TSC read",
 	                    .to = "the next: the longest of 2048 in a row"}},
 	        .trial = trial,
+	        .context = &watched,
 	        .keep_smi_samples = true,
 	});
+	test_observe("it watched for %" PRIu64 " ms, and can miss an SMI that comes less often",
+	             watched / tsc_ticks(MILLISECOND));
+	if (power_acpi_mode(&acpi_mode) && !acpi_mode)
+		test_observe("the chipset is in legacy mode (PM1_CNT.SCI_EN is 0), where it can "
+		             "raise SMIs that an OS in ACPI mode would not meet");
 }

@@ -12,13 +12,15 @@
 #include "kernel/test.h"
 #include "lib/random.h"
 #include "lib/stats.h"
+#include "nmi/nmi.h"
 #include "pmu/event.h"
 
 #define DEFAULT_SAMPLES 10000
 #define TIME_BUDGET SECOND
 #define LEAST_SAMPLES 100 /* taken whatever the time */
 #define MOST_LOST 3
-#define MOST_JITTER 256 /* turns of spin() */
+#define STRAGGLER_WAIT (100 * MICROSECOND) /* for the interrupt that a spoiled trial sent */
+#define MOST_JITTER 256                    /* turns of spin() */
 
 static void record_case(struct record *record, const char *label)
 {
@@ -51,6 +53,7 @@ static uint32_t report_measure(const struct experiment *experiment, const struct
 		record_number(record, "smi", taken->smis);
 	else
 		record_null(record, "smi");
+	record_number(record, "foreign", taken->foreign);
 	for (enum quantile q = 0; stats->count && q < QUANTILE_KINDS; q++)
 		record_number(record, quantile_names[q], stats->quantiles[q]);
 	if (stats->count)
@@ -59,6 +62,7 @@ static uint32_t report_measure(const struct experiment *experiment, const struct
 	if (series->has_error_bound)
 		record_number(record, "error_bound", series->error_bound);
 	record_number(record, "warm_up", taken->warm_up);
+	record_ratio(record, "aperf_mperf", taken->clock.aperf, taken->clock.mperf);
 	record_text(record, "from", series->from);
 	record_text(record, "to", series->to);
 	return report_send(record);
@@ -75,6 +79,9 @@ void experiment_report(const struct experiment *experiment, size_t series,
 
 	if (!stats.count)
 		return;
+	EXPECT(stats.quantiles[QUANTILE_MAX] <= INT64_MAX,
+	       "%s has a sample that ends before it begins", experiment->series[series].name);
+
 	struct record *record = report_begin("histogram");
 
 	record_number(record, "of", measure);
@@ -92,9 +99,18 @@ void experiment_report(const struct experiment *experiment, size_t series,
 
 enum outcome {
 	CLEAN,
-	DISTURBED,
+	MET_SMI,
+	MET_FOREIGN_NMI,
 	LOST
 };
+
+static bool ends_before_it_begins(const uint64_t values[])
+{
+	for (size_t series = 0; series < EXPERIMENT_MAX_SERIES; series++)
+		if (values[series] > INT64_MAX)
+			return true;
+	return false;
+}
 
 static enum outcome make_trial(const struct experiment *experiment, struct distribution *taken,
                                struct event *smis, uint64_t values[])
@@ -105,13 +121,22 @@ static enum outcome make_trial(const struct experiment *experiment, struct distr
 
 	watchdog_feed();
 	taken->smis_counted = smi_event_count(smis, &before);
+
+	const uint64_t unknown = nmi_counts_now().unknown;
+
 	spin(random_below(&jitter_seed, MOST_JITTER));
 	if (!experiment->trial(experiment->context, values)) {
 		taken->lost++;
 		return LOST;
 	}
-	return taken->smis_counted && smi_event_count(smis, &after) && after != before ? DISTURBED
-	                                                                               : CLEAN;
+	/* If the trial took a foreign NMI for its own, then its own is the unknown one. */
+	if (nmi_counts_now().unknown != unknown || ends_before_it_begins(values)) {
+		delay(STRAGGLER_WAIT);
+		return MET_FOREIGN_NMI;
+	}
+	if (taken->smis_counted && smi_event_count(smis, &after) && after != before)
+		return MET_SMI;
+	return CLEAN;
 }
 
 /* Series s goes in the s-th stretch of `wanted` samples. */
@@ -125,19 +150,23 @@ static void take_samples(const struct experiment *experiment, size_t series_coun
 		taken->warm_up += make_trial(experiment, taken, smis, values) != LOST;
 
 	const uint64_t deadline = options.samples ? UINT64_MAX : tsc_now() + tsc_ticks(TIME_BUDGET);
+	const struct core_clock clock = core_clock_now();
 
 	while (taken->count < wanted && taken->lost < MOST_LOST &&
 	       taken->smis < wanted + LEAST_SAMPLES &&
+	       taken->foreign < taken->count + LEAST_SAMPLES &&
 	       (taken->count < LEAST_SAMPLES || tsc_now() < deadline)) {
 		const enum outcome outcome = make_trial(experiment, taken, smis, values);
 
-		taken->smis += outcome == DISTURBED;
-		if (outcome == LOST || (outcome == DISTURBED && !experiment->keep_smi_samples))
+		taken->smis += outcome == MET_SMI;
+		taken->foreign += outcome == MET_FOREIGN_NMI;
+		if (outcome != CLEAN && !(outcome == MET_SMI && experiment->keep_smi_samples))
 			continue;
 		for (size_t series = 0; series < series_count; series++)
 			taken->samples[series * wanted + taken->count] = values[series];
 		taken->count++;
 	}
+	taken->clock = core_clock_since(clock);
 	smi_event_close(smis);
 }
 
@@ -161,6 +190,10 @@ void experiment_run(const struct experiment *experiment)
 	for (size_t series = 0; series < series_count; series++, taken.samples += wanted)
 		experiment_report(experiment, series, &taken);
 	memory_return(buffer, size);
+	if (taken.foreign)
+		test_observe("%" PRIu64
+		             " trials of %s met an NMI from elsewhere, and are set apart",
+		             taken.foreign, experiment->series[0].name);
 	EXPECT(!taken.lost, "%s%s%s: %" PRIu64 " interrupts never came", experiment->series[0].name,
 	       experiment->label ? " " : "", experiment->label ?: "", taken.lost);
 }

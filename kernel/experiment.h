@@ -1,6 +1,7 @@
 /* Taking a distribution, and reporting it. */
 #pragma once
 
+#include "arch/x86/clock/core_clock.h"
 #include "lib/record.h"
 
 #define EXPERIMENT_MAX_SERIES 3
@@ -10,6 +11,9 @@
 #define INTERRUPT_TIMEOUT UINT64_C(3000000)
 /* The same in turns of a loop whose own work brings the interrupt: a stall uses up none. */
 #define INTERRUPT_TURNS 2000000
+
+/* A trial gives this, or any value below zero, if an interrupt from elsewhere ended it. */
+#define TRIAL_SPOILED UINT64_MAX
 
 struct series {
 	const char *name;      /* "nmi.self" */
@@ -51,6 +55,8 @@ struct distribution {
 	uint64_t warm_up, lost;
 	bool smis_counted;
 	uint64_t smis;
+	uint64_t foreign;        /* trials set apart because an NMI from elsewhere fell in them */
+	struct core_clock clock; /* over all the trials */
 };
 
 /* Reports one series of the experiment, whose `trial` is not used. */

@@ -3,11 +3,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "arch/x86/clock/core_clock.h"
 #include "arch/x86/clock/wait.h"
 #include "arch/x86/console/console.h"
+#include "arch/x86/cpu/c1e.h"
 #include "arch/x86/cpu/cpu.h"
-#include "arch/x86/cpu/msr.h"
 #include "arch/x86/firmware/firmware.h"
+#include "arch/x86/firmware/power.h"
 #include "arch/x86/memory/memory.h"
 #include "arch/x86/smp/apic.h"
 #include "arch/x86/smp/smp.h"
@@ -17,8 +19,6 @@
 #include "pmu/branch/branch.h"
 #include "pmu/pmu.h"
 
-#define MSR_MPERF 0xe7
-#define MSR_APERF 0xe8
 #define RATIO_SPIN_TURNS 200000
 
 static void text_or_null(struct record *record, const char *key, const char *text)
@@ -106,16 +106,24 @@ static void describe_topology(struct record *record)
 /* The core's clock against the TSC's, while it spins. */
 static void describe_clock_ratio(struct record *record)
 {
-	uint64_t actual = 0;
-	uint64_t nominal = 0;
+	const struct core_clock before = core_clock_now();
 
-	if ((cpuid(6, 0).ecx & BIT(0)) && rdmsr_guarded(MSR_APERF, &actual) &&
-	    rdmsr_guarded(MSR_MPERF, &nominal)) {
+	if (before.mperf)
 		spin(RATIO_SPIN_TURNS);
-		actual = rdmsr(MSR_APERF) - actual;
-		nominal = rdmsr(MSR_MPERF) - nominal;
-	}
-	record_ratio(record, "aperf_mperf", actual, nominal);
+
+	const struct core_clock spun = core_clock_since(before);
+
+	record_ratio(record, "aperf_mperf", spun.aperf, spun.mperf);
+}
+
+static void describe_setting(struct record *record, const char *key, bool (*find)(bool *on))
+{
+	bool on;
+
+	if (find(&on))
+		record_bool(record, key, on);
+	else
+		record_null(record, key);
 }
 
 static void describe_conditions(struct record *record)
@@ -131,6 +139,8 @@ static void describe_conditions(struct record *record)
 	record_text(record, "console", console_name());
 	record_hex(record, "mwait_hint", options.mwait_hint);
 	describe_clock_ratio(record);
+	describe_setting(record, "c1e", c1e_promotion);
+	describe_setting(record, "acpi_mode", power_acpi_mode);
 }
 
 static void report_warnings(void)

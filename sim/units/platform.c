@@ -8,6 +8,7 @@
 #define MSR_MPERF 0xe7
 #define MSR_APERF 0xe8
 #define MSR_MISC_ENABLE 0x1a0
+#define MSR_POWER_CTL 0x1fc
 #define MSR_IRPERF 0xc00000e9
 #define MSR_HWCR 0xc0010015
 #define MSR_NB_CFG 0xc001001f
@@ -17,6 +18,7 @@
 
 /* Perfmon is there; branch trace store and PEBS are not. */
 #define MISC_ENABLE_FIXED (BIT(7) | BIT(11) | BIT(12))
+#define POWER_CTL_C1E BIT(1) /* firmware leaves it on */
 #define HWCR_TSC_AT_P0 BIT(24)
 #define HWCR_IRPERF BIT(30)
 #define NB_CFG_EXTENDED_PORT BIT(46)
@@ -26,6 +28,7 @@
 struct platform {
 	uint32_t smis;
 	uint64_t mperf_base, aperf_base, misc_enable, hwcr, de_cfg;
+	uint64_t power_ctl_changes;
 	uint64_t irperf, irperf_since;
 };
 
@@ -73,6 +76,9 @@ static enum msr_result read_intel(struct cpu *cpu, struct platform *platform, ui
 		return answer(value, tsc_mhz() / 100 << 8, true);
 	case MSR_MISC_ENABLE:
 		return answer(value, platform->misc_enable | MISC_ENABLE_FIXED, true);
+	case MSR_POWER_CTL: /* from Nehalem too */
+		return answer(value, platform->power_ctl_changes ^ POWER_CTL_C1E,
+		              cpu_leaf(cpu, 0xb, 0).ebx);
 	default:
 		return msr >= MSR_HWCR ? MSR_FAULT : MSR_UNCLAIMED;
 	}
@@ -132,6 +138,9 @@ static enum msr_result write_msr(struct cpu *cpu, void *state, uint32_t msr, uin
 		break;
 	case MSR_MISC_ENABLE:
 		platform->misc_enable = value;
+		break;
+	case MSR_POWER_CTL:
+		platform->power_ctl_changes = value ^ POWER_CTL_C1E;
 		break;
 	case MSR_IRPERF:
 		platform->irperf = value;

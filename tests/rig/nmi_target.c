@@ -1,11 +1,14 @@
 #include "tests/rig/nmi_target.h"
 
+#include "arch/x86/cpu/c1e.h"
 #include "arch/x86/memory/memory.h"
 #include "arch/x86/smp/cpu_call.h"
 #include "kernel/test.h"
 
 #define SHALLOW_SETTLE (5 * MICROSECOND)
 #define DEEP_SETTLE MILLISECOND
+/* A spinning target's turns between PAUSEs. The next NMI normally comes before the first one. */
+#define UNPAUSED_TURNS 4096
 
 const char *nmi_target_why_not(enum target_state state)
 {
@@ -15,8 +18,19 @@ const char *nmi_target_why_not(enum target_state state)
 	                 "cpu-pm=on";
 }
 
+/* Without a PAUSE now and then, an emulator would not let the sender run. */
+static void spin_until_served(uint64_t served)
+{
+	const uint64_t *own_count = &THIS_CPU_POINTER(nmi_line)->served;
+
+	for (unsigned turn = 0; turn < UNPAUSED_TURNS; turn++)
+		if (ONCE(*own_count) != served)
+			return;
+	cpu_pause();
+}
+
 /* Called with interrupts off. STI lets none in before the instruction that follows it. */
-static void wait_once(struct nmi_target *target)
+static void wait_once(struct nmi_target *target, uint64_t served)
 {
 	if (target->state == TARGET_HLT) {
 		halt_for_interrupt();
@@ -25,8 +39,7 @@ static void wait_once(struct nmi_target *target)
 		asm volatile("sti; mwait; cli" : : "a"(options.mwait_hint), "c"(0) : "memory");
 	} else {
 		interrupts_on();
-		spin(POLLS_PER_BURST);
-		cpu_pause();
+		spin_until_served(served);
 		interrupts_off();
 	}
 }
@@ -35,8 +48,10 @@ static void wait_for_nmis(void *argument)
 {
 	struct nmi_target *target = argument;
 	const uint64_t *own_count = &THIS_CPU_POINTER(nmi_line)->served;
+	const struct core_clock began = core_clock_now();
 	uint64_t served = UINT64_MAX;
 
+	(void)c1e_promotion(&target->c1e);
 	probe_attach_as(&target->probe, &nmi_line, probe_poll);
 	interrupts_off();
 	while (!ONCE(target->stop)) {
@@ -46,9 +61,11 @@ static void wait_for_nmis(void *argument)
 		 */
 		if (served != ONCE(*own_count)) {
 			served = ONCE(*own_count);
+			target->clock = core_clock_since(began);
+			compiler_barrier();
 			ONCE(target->waiting_since) = ONCE(target->probe.hits) + 1;
 		}
-		wait_once(target);
+		wait_once(target, served);
 	}
 	nmi_detach(&nmi_line, &target->probe.source);
 }

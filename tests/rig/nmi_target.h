@@ -9,12 +9,14 @@ struct nmi_target {
 	unsigned cpu;
 	enum target_state state;
 	bool stop;
+	bool c1e;        /* it is known to sleep in C1E when it asks for C1 */
 	uint64_t settle; /* TSC ticks that it gets to fall asleep */
 	/*
 	 * One more than the hits it had seen when it last went back to waiting; 0 before the
 	 * first time.
 	 */
 	uint64_t waiting_since __attribute__((aligned(64)));
+	struct core_clock clock;                         /* from its start until then */
 	uint64_t monitored __attribute__((aligned(64))); /* never written */
 };
 

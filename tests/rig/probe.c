@@ -3,8 +3,6 @@
 #include "arch/x86/smp/apic.h"
 #include "kernel/test.h"
 
-#define PLAIN_POLLS 100000
-
 NMI_CODE unsigned probe_poll(struct nmi_source *source, const struct iret_frame *interrupted)
 {
 	struct probe *probe = CONTAINER_OF(source, struct probe, source);
@@ -45,25 +43,11 @@ uint64_t probe_send(struct probe *probe)
 	return apic_send(probe->apic_id, probe->delivery);
 }
 
-/*
- * The interrupt takes longer than one burst of probe_wait(), and would often land among the fences
- * and the PAUSE that follow it. No other CPU has to run meanwhile, so this loop has none.
- */
-ALWAYS_INLINE bool poll_without_pause(const struct probe *probe)
-{
-	const uint64_t expected = probe->expected;
-
-	for (unsigned polls = 0; polls < PLAIN_POLLS; polls++)
-		if (ONCE(probe->hits) >= expected)
-			return true;
-	return false;
-}
-
 bool probe_trial_on_self(void *context, uint64_t values[])
 {
 	struct probe *probe = context;
 	const uint64_t sent = probe_send(probe);
-	const bool came = poll_without_pause(probe) || probe_wait(probe);
+	const bool came = probe_wait_unfenced(probe);
 	const uint64_t resumed = tsc_now();
 
 	values[0] = probe->entry_tsc - sent;

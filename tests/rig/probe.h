@@ -45,6 +45,20 @@ ALWAYS_INLINE bool probe_wait(const struct probe *probe)
 }
 
 /*
+ * For an interrupt that is timed, and that no other CPU has to send. It would often land among the
+ * fences and the PAUSE between the bursts of probe_wait(), so this loop begins without them.
+ */
+ALWAYS_INLINE bool probe_wait_unfenced(const struct probe *probe)
+{
+	const uint64_t expected = probe->expected;
+
+	for (unsigned polls = 0; polls < INTERRUPT_TURNS; polls++)
+		if (ONCE(probe->hits) >= expected)
+			return true;
+	return probe_wait(probe);
+}
+
+/*
  * A trial whose context is a probe: the time from the send to the entry stub, and from the
  * handler's end back to here.
  */

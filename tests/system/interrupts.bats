@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The interrupt measurements, the NMI checks, and the runner's recovery from a test that goes wrong.
+# shellcheck disable=SC2016 # jq has its own variables
 load common
 load machines
 
@@ -76,4 +77,32 @@ mutant() {
 	mutant 1 test-spins 'tests=irq.*' samples=20 cpus=1 -- -icount shift=10,sleep=off
 	holds '.tests | map(.verdict) == ["pass", "fail", "pass"]'
 	holds '.tests[1].reason | contains("time-out on CPU 1 at irq_ipi")'
+}
+
+# pester: has the monitor send NMIs, a few milliseconds apart, until the run ends.
+pester() {
+	soon grep -q ' plan ' run.log
+	trap '' PIPE
+	while monitor nmi 2>/dev/null; do sleep 0.002; done
+	qemu_wait
+}
+
+@test "trials that an NMI from outside falls in are set apart, and no latency is below zero" {
+	qemu_start 'tests=nmi.self,nmi.latched samples=40000' -bios qboot.rom
+	pester
+	expect 0 pmuscope report run.log --format json
+	holds '.measurements | length == 3 and all(.count == 40000 and .max < 1e12) and any(.foreign > 0)'
+	contains "$output" "met an NMI from elsewhere"
+}
+
+@test "a measurement gives its CPU's clock, and says what blurs it" {
+	boot 0 --sim skylake tests=nmi.cross,smi.gaps samples=200
+	holds '.machine | .c1e == true and .acpi_mode == false'
+	holds '.machine.aperf_mperf as $ratio | all(.measurements[];
+		[.aperf_mperf, .peer_aperf_mperf // $ratio] | all(. / $ratio | . > 0.95 and . < 1.05))'
+	holds '[.measurements[] | select(.name == "nmi.cross") | [.target, .c1e]] | unique ==
+		[["hlt", true], ["mwait", true], ["spin", null]]'
+	contains "$output" "C1E promotion is on"
+	contains "$output" "the chipset is in legacy mode"
+	contains "$output" "can miss an SMI that comes less often"
 }

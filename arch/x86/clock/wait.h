@@ -9,6 +9,9 @@
 
 #define POLLS_PER_BURST 256
 
+/* One burst uses up at most this part of the time, however long the machine stalls in it. */
+#define LEAST_BURSTS 8
+
 /* Whether the condition came true in time. It is tried once more after the time is up. */
 #define WAIT_UNTIL(condition, microseconds)                             \
 	({                                                              \
@@ -20,7 +23,8 @@
 	})
 
 struct wait {
-	uint64_t limit, deadline;
+	uint64_t limit;
+	uint64_t waited, last_look; /* TSC ticks */
 	unsigned polls;
 	bool expired;
 };
@@ -32,8 +36,14 @@ ALWAYS_INLINE bool wait_continues(struct wait *wait)
 		return true;
 	if (wait->expired)
 		return false;
-	wait->deadline = wait->deadline ?: tsc_now() + tsc_ticks(wait->limit);
-	wait->expired = tsc_now() > wait->deadline;
+
+	const uint64_t now = tsc_now();
+	const uint64_t ticks = tsc_ticks(wait->limit);
+
+	if (wait->last_look)
+		wait->waited += min_u64(now - wait->last_look, ticks / LEAST_BURSTS + 1);
+	wait->last_look = now;
+	wait->expired = wait->waited > ticks;
 	wait->polls = 0;
 	cpu_pause();
 	return true;

@@ -28,6 +28,16 @@ static bool find_s5(uint8_t sleep_types[2])
 	return true;
 }
 
+bool power_acpi_mode(bool *on)
+{
+	const struct device_register control = device_register_map(firmware_fadt.pm1a_control, 2);
+
+	if (!device_register_exists(control))
+		return false;
+	*on = device_read(control, 0, 2) & PM1_SCI_ENABLED;
+	return true;
+}
+
 /* In legacy mode the firmware owns the sleep registers. */
 static void enter_acpi_mode(struct device_register control)
 {
