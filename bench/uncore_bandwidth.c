@@ -37,7 +37,7 @@ static void stream_once(void *context)
 static void stream_for_duration(void *context)
 {
 	struct stream *stream = context;
-	const uint64_t least_ticks = options.duration * tsc_ticks(MILLISECOND);
+	const uint64_t least_ticks = tsc_ticks(options.duration_ns / 1000);
 	const uint64_t start = tsc_now();
 
 	stream->bytes = 0;

@@ -13,6 +13,7 @@
 #include "arch/x86/smp/cpu_call.h"
 #include "arch/x86/smp/smp.h"
 #include "arch/x86/smp/watchdog.h"
+#include "kernel/conditions.h"
 #include "kernel/fault_text.h"
 #include "kernel/header.h"
 #include "kernel/report.h"
@@ -72,6 +73,10 @@ static void start_machine(void)
 		            firmware_madt.cpus_over_limit, MAX_CPUS);
 	watchdog_start();
 	interrupts_on();
+}
+
+static void find_pmus(void)
+{
 	pmu_probe_all(warn_probe_fault);
 	if (options.cpus == CPUS_LIST)
 		uncore_park_others(&options.cpu_list);
@@ -99,13 +104,17 @@ void kernel_main(const struct boot_info *boot)
 
 	if (accepted) {
 		start_machine();
+		/* A bit of msr= can change what CPUID enumerates. */
+		accepted = conditions_apply(&error);
+		find_pmus();
 		header_report(boot);
-		accepted = runner_plan(&error);
+		accepted = accepted && runner_plan(&error);
 	}
 	if (accepted)
 		runner_run();
 	else
 		report_text("error", error.text);
+	conditions_restore();
 	runner_report_end();
 	finish();
 }

@@ -70,8 +70,8 @@ static bool is_wanted(const struct test *test, bool stages_alone)
 	if (is_asked_for(test))
 		return true;
 	if (options.tests)
-		return catalog_selects(options.tests, test->name);
-	return !stages_alone && !test->on_request;
+		return catalog_selects_test(options.tests, test);
+	return !stages_alone && !test->on_request && !test->named_only;
 }
 
 bool runner_plan(struct error *error)

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "lib/options.h"
 
@@ -41,15 +42,26 @@ static bool matches(const char *glob, const char *name)
 	return fnmatch(glob + (*glob == EXCLUDE), name, FNM_CASEFOLD) == 0;
 }
 
-bool catalog_selects(const char *globs, const char *name)
+/* A glob selects the name only if the two begin with the same `spelled` characters. */
+static bool selects(const char *globs, const char *name, size_t spelled)
 {
 	char glob[OPTIONS_MAX_LENGTH + 1];
-	bool selected = *globs == EXCLUDE;
+	bool selected = *globs == EXCLUDE && !spelled;
 
 	while (next_glob(&globs, glob))
-		if (matches(glob, name))
+		if (matches(glob, name) && (*glob == EXCLUDE || !strncasecmp(glob, name, spelled)))
 			selected = *glob != EXCLUDE;
 	return selected;
+}
+
+bool catalog_selects(const char *globs, const char *name)
+{
+	return selects(globs, name, 0);
+}
+
+bool catalog_selects_test(const char *globs, const struct test *test)
+{
+	return selects(globs, test->name, test->named_only ? strcspn(test->name, ".") : 0);
 }
 
 bool catalog_check_globs(const struct test *tests, size_t count, const char *globs,
@@ -68,7 +80,7 @@ bool catalog_check_globs(const struct test *tests, size_t count, const char *glo
 			              glob);
 	}
 	for (size_t i = 0; i < count; i++)
-		if (!globs || catalog_selects(globs, tests[i].name))
+		if (!globs || catalog_selects_test(globs, &tests[i]))
 			return true;
 	return refuse(error, "tests: '%s' leaves no test to run", globs);
 }

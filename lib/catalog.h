@@ -33,6 +33,7 @@ struct test {
 	enum test_kind kind;
 	enum test_scope scope;
 	bool on_request; /* left out unless an option asks for it */
+	bool named_only; /* only a glob that spells out its area selects it: not "*" */
 	/* NULL if the test applies to this CPU. Else why not, and what to do about it. */
 	const char *(*needs)(void);
 	void (*run)(void);
@@ -47,6 +48,9 @@ int catalog_compare(const struct test *a, const struct test *b);
  * leaves it out. A list that begins with such a glob starts from every test.
  */
 bool catalog_selects(const char *globs, const char *name);
+
+/* The same for a test, which may be `named_only`. */
+bool catalog_selects_test(const char *globs, const struct test *test);
 
 /* Refuses the first glob that matches no test, and a list that leaves none. NULL is every test. */
 bool catalog_check_globs(const struct test *tests, size_t count, const char *globs,

@@ -11,3 +11,8 @@ bool number_scan(const char **text, uint64_t *value);
 
 /* The same, for a string that holds nothing else. */
 bool number_parse(const char *text, uint64_t *value);
+
+#define NS_PER_MS UINT64_C(1000000)
+
+/* A time such as "250us" or "1.5h", in nanoseconds. The unit is ns, us, ms, s, m, h or d. */
+bool time_parse(const char *text, uint64_t *nanoseconds);

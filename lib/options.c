@@ -9,9 +9,12 @@
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define FIELD(member) offsetof(struct options, member)
+#define NS_PER_SECOND (1000 * NS_PER_MS)
+#define NS_PER_HOUR (3600 * NS_PER_SECOND)
 #define BLANKS " \t\r\n"
 
 const char *const target_state_names[] = {"spin", "hlt", "mwait", NULL};
+const char *const load_names[] = {"none", "cpu", "memory", "ipi", "all", NULL};
 const char *const workload_names[] = {"mixed", "spin", "branches", "chase", "stream", NULL};
 
 struct option;
@@ -24,6 +27,8 @@ struct option {
 	size_t field;
 	uint64_t least, most;
 	const char *const *words;
+	const char *range;  /* of a time, in words */
+	uint64_t bare_unit; /* of a time with no unit, in ns; 0 refuses one */
 };
 
 static void *field_of(const struct option *option, struct options *options)
@@ -69,6 +74,28 @@ static bool parse_number(const struct option *option, struct options *options, c
 		              option->help.name, value, option->least, option->most);
 	*(uint64_t *)field_of(option, options) = number;
 	return true;
+}
+
+static bool parse_time(const struct option *option, struct options *options, const char *value,
+                       struct error *error)
+{
+	uint64_t ns = 0;
+
+	if (number_parse(value, &ns))
+		ns = min_u64(ns, UINT32_MAX) * option->bare_unit;
+	else if (!time_parse(value, &ns))
+		ns = 0;
+	if (ns < option->least || ns > option->most)
+		return refuse(error, "%s=%s: expected a time from %s, in ns, us, ms, s, m or h",
+		              option->help.name, value, option->range);
+	*(uint64_t *)field_of(option, options) = ns;
+	return true;
+}
+
+static bool parse_msrs(const struct option *option, struct options *options, const char *value,
+                       struct error *error)
+{
+	return msr_changes_parse(field_of(option, options), value, error);
 }
 
 static bool parse_word(const struct option *option, struct options *options, const char *value,
@@ -167,11 +194,49 @@ static const struct option table[] = {
          .field = FIELD(branches),
          .words = WORDS("any", "any_call", "any_ret", "ind_call", "ind_jmp", "call", "cond",
                         "stack", "u", "k")},
-        {.help = {"duration", "MS", "run the workload for this long on each CPU, up to an hour"},
-         .parse = parse_number,
-         .field = FIELD(duration),
+        {.help = {"duration", "TIME",
+                  "how long a soak or the workload runs: 500ms, 12h, up to 168h"},
+         .parse = parse_time,
+         .field = FIELD(duration_ns),
+         .least = 1000,
+         .most = 168 * NS_PER_HOUR,
+         .range = "1us to 168h (7 days)",
+         .bare_unit = NS_PER_MS},
+        {.help = {"threshold", "TIME", "a soak's values above this are outliers (default: 10us)"},
+         .parse = parse_time,
+         .field = FIELD(threshold_ns),
          .least = 1,
-         .most = 3600000},
+         .most = NS_PER_HOUR,
+         .range = "1ns to 1h"},
+        {.help = {"interval", "TIME", "the mean time between a soak's interrupts (default: 100us)"},
+         .parse = parse_time,
+         .field = FIELD(interval_ns),
+         .least = 10000,
+         .most = NS_PER_SECOND,
+         .range = "10us to 1s"},
+        {.help = {"load", "none|cpu|memory|ipi|all", "what the other CPUs do in a soak"},
+         .parse = parse_word,
+         .field = FIELD(load),
+         .words = load_names},
+        {.help = {"idle", "spin|hlt|mwait", "how a CPU waits in a soak (default: hlt)"},
+         .parse = parse_word,
+         .field = FIELD(idle),
+         .words = target_state_names},
+        {.help = {"c1e", "off|on", "switch C1E for the run"},
+         .parse = parse_word,
+         .field = FIELD(tunings[TUNING_C1E]),
+         .words = WORDS("off", "on")},
+        {.help = {"turbo", "off|on", "switch turbo for the run"},
+         .parse = parse_word,
+         .field = FIELD(tunings[TUNING_TURBO]),
+         .words = WORDS("off", "on")},
+        {.help = {"prefetch", "off|on", "switch the hardware prefetchers for the run"},
+         .parse = parse_word,
+         .field = FIELD(tunings[TUNING_PREFETCH]),
+         .words = WORDS("off", "on")},
+        {.help = {"msr", "ADDRESS:VALUE[/MASK],...", "write these MSRs on every CPU, for the run"},
+         .parse = parse_msrs,
+         .field = FIELD(msr_changes)},
         {.help = {"raw", "off|on", "print every sample of the events"},
          .parse = parse_word,
          .field = FIELD(raw),
@@ -218,7 +283,11 @@ bool options_parse(struct options *options, const char *line, struct error *erro
 	bool valid = true;
 	char *rest = options->words;
 
-	*options = (struct options){.targets = BIT(TARGET_STATES) - 1};
+	*options = (struct options){.targets = BIT(TARGET_STATES) - 1,
+	                            .threshold_ns = 10000,
+	                            .interval_ns = 100000,
+	                            .idle = TARGET_HLT,
+	                            .tunings = {SWITCH_AS_FOUND, SWITCH_AS_FOUND, SWITCH_AS_FOUND}};
 	console_spec_parse(&options->console, "auto", error);
 	if (snprintf(options->words, sizeof(options->words), "%s", line) > OPTIONS_MAX_LENGTH)
 		valid = refuse(error, "the options are longer than %d characters",

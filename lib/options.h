@@ -3,6 +3,7 @@
 
 #include "lib/console_spec.h"
 #include "lib/cpuset.h"
+#include "lib/tuning.h"
 
 #define OPTIONS_MAX_LENGTH 1000
 #define OPTIONS_MAX_SAMPLES 1000000
@@ -32,6 +33,18 @@ enum target_state {
 	TARGET_MWAIT,
 	TARGET_STATES
 };
+enum load_choice {
+	LOAD_NONE,
+	LOAD_CPU,
+	LOAD_MEMORY,
+	LOAD_IPI,
+	LOAD_ALL
+};
+enum switch_choice {
+	SWITCH_OFF,
+	SWITCH_ON,
+	SWITCH_AS_FOUND
+};
 enum workload_choice {
 	WORKLOAD_MIXED,
 	WORKLOAD_SPIN,
@@ -56,25 +69,31 @@ enum branch_word {
 
 /* The spellings of the values, NULL-terminated. */
 extern const char *const target_state_names[];
+extern const char *const load_names[];
 extern const char *const workload_names[];
 
 /* Strings point into the struct itself, so do not copy it. */
 struct options {
-	const char *tests;  /* NULL if not given */
-	const char *events; /* NULL if not given */
-	uint64_t samples;   /* 0: each measurement's default */
-	uint64_t period;    /* 0: count, do not sample */
-	uint64_t duration;  /* of the workload, in ms; 0: a fixed amount of work */
-	uint64_t pace;      /* bytes a second; 0: as fast as the UART takes them */
+	const char *tests;    /* NULL if not given */
+	const char *events;   /* NULL if not given */
+	uint64_t samples;     /* 0: each measurement's default */
+	uint64_t period;      /* 0: count, do not sample */
+	uint64_t duration_ns; /* 0 if not given */
+	uint64_t threshold_ns, interval_ns;
+	uint64_t pace; /* bytes a second; 0: as fast as the UART takes them */
 	uint64_t mwait_hint;
-	unsigned cpus;     /* enum cpu_choice */
-	unsigned end;      /* enum end_action */
-	unsigned pairs;    /* enum pair_choice */
-	unsigned apic;     /* enum apic_choice */
-	unsigned workload; /* enum workload_choice */
-	unsigned raw;      /* 0 or 1 */
-	unsigned targets;  /* a bit for each enum target_state */
-	unsigned branches; /* a bit for each enum branch_word */
+	unsigned cpus;             /* enum cpu_choice */
+	unsigned end;              /* enum end_action */
+	unsigned pairs;            /* enum pair_choice */
+	unsigned apic;             /* enum apic_choice */
+	unsigned workload;         /* enum workload_choice */
+	unsigned raw;              /* 0 or 1 */
+	unsigned targets;          /* a bit for each enum target_state */
+	unsigned branches;         /* a bit for each enum branch_word */
+	unsigned load;             /* enum load_choice */
+	unsigned idle;             /* enum target_state */
+	unsigned tunings[TUNINGS]; /* enum switch_choice */
+	struct msr_changes msr_changes;
 	struct cpuset cpu_list;
 	struct console_spec console;
 	char words[OPTIONS_MAX_LENGTH + 1];

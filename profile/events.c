@@ -98,7 +98,7 @@ static void observe_for(struct session *session, uint64_t time)
 
 static void observe_workload(struct session *session)
 {
-	const uint64_t total = options.duration * MILLISECOND;
+	const uint64_t total = options.duration_ns / 1000;
 	const uint64_t stretch = max_u64(SHORTEST_STRETCH, min_u64(total / 100, LONGEST_STRETCH));
 	uint64_t done = 0;
 

@@ -34,7 +34,7 @@ static void expect_good_words_applied(void)
 
 	assert_eq(strcasecmp(options.tests, "nmi.*,-nmi.cross"), 0);
 	assert_eq(options.samples, 16);
-	assert_eq(options.duration, 50);
+	assert_eq(options.duration_ns, 50000000);
 	assert_eq(options.pace, 960);
 	assert_eq(options.cpus, CPUS_LIST);
 	assert_text(cpuset_format(&options.cpu_list, list, sizeof(list)), "0-3,8");

@@ -88,7 +88,7 @@ static uint64_t default_silence(const struct guest *guest, const struct options 
 {
 	const uint64_t seconds =
 	        SILENCE_SECONDS * max_u64(options->samples / SAMPLES_IN_A_SILENCE, 1) +
-	        2 * options->duration / 1000;
+	        2 * options->duration_ns / 1000000000;
 
 	return guest->simulator ? seconds * SIMULATOR_SLOWNESS : seconds;
 }
