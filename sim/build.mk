@@ -35,3 +35,8 @@ $(SIM_COPIES) &: sim/build-qemu.sh $(SIM_HOOKS)
 # Units register themselves, so a test links them all, with a stand-in for QEMU.
 $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/sim_*_test.c)): \
 	$(patsubst %.c,$(BUILD)/sanitized/%.o,$(SIM_MODEL) tests/unit/sim_guest.c)
+
+.PHONY: lint-sim-calls
+lint: lint-sim-calls
+lint-sim-calls: $(filter $(BUILD)/pic/sim/core/% $(BUILD)/pic/sim/machine/%,$(SIM_OBJECTS))
+	$(QUIET)scripts/check-calls.sh $^

@@ -148,6 +148,9 @@ struct cpu {
 	/* The rest is the framework's. */
 	uint32_t units, watchers[WATCH_KINDS]; /* a bit for each unit */
 	void *states[MAX_UNITS];
+	bool interrupted; /* an interrupt was just delivered, and comes before the next instruction
+	                   */
+	struct clock *clock;
 	struct pipeline *pipeline;
 	struct memory *memory;
 	struct apic *apic;
@@ -169,6 +172,7 @@ struct machine {
 	unsigned cpu_count, sockets;
 	const struct emulator *emulator;
 	unsigned violations;
+	bool caches_warm;
 };
 
 extern struct machine machine;

@@ -95,7 +95,7 @@ static void land(struct cpu *cpu, void *state)
 	if (field_get(flight->lvt, LVT_TYPE) == TYPE_NMI)
 		stats_nmi_raised(cpu, flight->source);
 	machine.emulator->deliver(cpu->index, flight->lvt);
-	pipeline_break(cpu);
+	cpu->interrupted = true;
 	timer_cancel(cpu, &flight->timer);
 	g_queue_remove(&cpu->apic->flights, flight);
 	g_free(flight);

@@ -1,8 +1,13 @@
-/* What the framework's files, and the units closest to them, ask of each other. */
+/*
+ * What the framework's files, and the units closest to them, ask of each other. The files come in
+ * order here: each calls only those before it, and reaches a unit only through NOTIFY() or a timer.
+ */
 #ifndef SIM_CORE_CORE_H
 #define SIM_CORE_CORE_H
 
 #include "sim/core/emulator.h"
+
+/* machine.c */
 
 extern struct unit *units[MAX_UNITS];
 
@@ -12,6 +17,15 @@ extern struct unit *units[MAX_UNITS];
 		if (units[each]->member) \
 	units[each]->member(cpu, (cpu)->states[each], ##__VA_ARGS__)
 
+/* The caches cost time, so they see no access until this, or the first watch(). */
+void warm_caches(void);
+
+#define TSC_MHZ_QUIET 1000 /* one tick for each instruction */
+#define TSC_MHZ_NOISY 1700
+unsigned tsc_mhz(void);
+
+/* decode.c */
+
 /* An instruction's tag */
 #define TAG_LENGTH BITS(3, 0)
 #define TAG_CPL BITS(5, 4)
@@ -19,15 +33,6 @@ extern struct unit *units[MAX_UNITS];
 #define TAG_LOCKED BIT(10)
 #define TAG_FLUSHES_TLB BIT(11)
 #define TAG_FLUSHES_CACHES BIT(12)
-
-void pipeline_reset(struct cpu *cpu);
-/* Recomputes how far the CPU may run before the model must look again. */
-void pipeline_reschedule(struct cpu *cpu);
-void pipeline_note_access(struct cpu *cpu, const struct access *access);
-/* Makes the CPU take the interrupt just delivered before it starts another instruction. */
-void pipeline_break(struct cpu *cpu);
-/* Cycles that pass with no instruction. The TSC sees only `nanoseconds`. Only from a timer. */
-void pipeline_stall(struct cpu *cpu, unsigned cycles, unsigned nanoseconds);
 
 struct predictor {
 	uint8_t confidence[1024];
@@ -37,13 +42,34 @@ struct predictor {
 /* Learns from the branch, and says whether it was mispredicted. */
 bool predictor_misses(struct predictor *predictor, const struct branch *branch);
 
-/* The caches cost time, so they see no access until this, or the first watch(). */
-void warm_caches(void);
+/* clock.c */
+
+void clock_reset(struct cpu *cpu);
+/* Corrects the count of instructions. clock_step() must follow. */
+void clock_count(struct cpu *cpu, int instructions);
+/* Says whether the next instruction must be seen even if no unit watches. */
+void clock_step(struct cpu *cpu, bool stepping);
+void clock_run_timers(struct cpu *cpu);
+/* Cycles that pass with no instruction. The TSC sees only `nanoseconds`. */
+void cpu_stall(struct cpu *cpu, unsigned cycles, unsigned nanoseconds);
+
+static inline bool is_watched(const struct cpu *cpu)
+{
+	return cpu->watchers[WATCH_RETIRED] | cpu->watchers[WATCH_BRANCHES];
+}
+
+/* memory.c */
+
 void memory_reset(struct cpu *cpu);
-/* Returns false if the address is not mapped. */
+/* These two fill in where the data came from, and return false if the address is not mapped. */
+bool memory_perform(struct cpu *cpu, struct access *access);
 bool memory_fetch(struct cpu *cpu, uint64_t linear, struct access *access);
+/* Shows a performed access to the units that watch. */
+void memory_report(struct cpu *cpu, const struct access *access);
 void memory_flush_tlb(struct cpu *cpu);
 void memory_flush_caches(struct cpu *cpu);
+
+/* stats.c */
 
 enum source {
 	IRQ_IBS_OP,
@@ -51,6 +77,14 @@ enum source {
 	IRQ_PMC,
 	IRQ_SOURCES
 };
+
+void stats_nmi_raised(struct cpu *cpu, enum source source);
+void stats_nmi_entered(struct cpu *cpu);
+void stats_iret(struct cpu *cpu);
+void stats_msr_access(struct cpu *cpu);
+void stats_unfilled_read(enum source source);
+
+/* apic.c */
 
 #define APIC_LVT_PC 0x340
 #define APIC_LVT_EXTENDED(n) (0x500 + 0x10 * (n))
@@ -64,17 +98,13 @@ void apic_mask(struct cpu *cpu, unsigned offset);
 /* A halted CPU counts no cycles, so what is on its way arrives at once. */
 void apic_deliver_all(struct cpu *cpu);
 
-void stats_nmi_raised(struct cpu *cpu, enum source source);
-void stats_nmi_entered(struct cpu *cpu);
-void stats_iret(struct cpu *cpu);
-void stats_msr_access(struct cpu *cpu);
-void stats_unfilled_read(enum source source);
-
-#define TSC_MHZ_QUIET 1000 /* one tick for each instruction */
-#define TSC_MHZ_NOISY 1700
-unsigned tsc_mhz(void);
+/* registers.c */
 
 /* AMD's NB_CFG bit 46: port 0xCF8 reaches registers above 0xFF. */
 extern bool pci_port_is_extended;
+
+/* pipeline.c */
+
+void pipeline_reset(struct cpu *cpu);
 
 #endif

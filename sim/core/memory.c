@@ -159,7 +159,7 @@ static void find_source(struct cpu *cpu, struct access *access)
 		access->remote = (owner ? owner->socket : access->home) != cpu->socket;
 }
 
-static bool perform(struct cpu *cpu, struct access *access)
+bool memory_perform(struct cpu *cpu, struct access *access)
 {
 	if (!tlb_translate(&cpu->memory->tlb, cpu, access))
 		return false;
@@ -198,22 +198,17 @@ static void count_access(struct cpu *cpu, const struct access *access)
 			count_event(cpu, first + i);
 }
 
-void cpu_access(struct cpu *cpu, enum access_kind kind, uint64_t linear, unsigned size)
+void memory_report(struct cpu *cpu, const struct access *access)
 {
-	struct access access = {.kind = kind, .linear = linear, .size = size};
-
-	if (!perform(cpu, &access))
-		return;
-	pipeline_note_access(cpu, &access);
-	NOTIFY(cpu, cpu->watchers[WATCH_ACCESSES], access, &access);
+	NOTIFY(cpu, cpu->watchers[WATCH_ACCESSES], access, access);
 	if (cpu->watchers[WATCH_EVENTS])
-		count_access(cpu, &access);
+		count_access(cpu, access);
 }
 
 bool memory_fetch(struct cpu *cpu, uint64_t linear, struct access *access)
 {
 	*access = (struct access){.kind = ACCESS_FETCH, .linear = linear, .size = 1};
-	return perform(cpu, access);
+	return memory_perform(cpu, access);
 }
 
 void cpu_flush_line(struct cpu *cpu, uint64_t linear)

@@ -1,22 +1,10 @@
 /*
- * A CPU's clock, and its passage from one instruction to the next.
- *
- * The emulator only counts down, and calls cpu_boundary() when the count runs out. The countdown
- * is set to reach the nearest timer, or to zero while some unit watches every instruction. An
- * instruction counts from the moment it starts, and is taken back if it is abandoned. It retires
- * when the address of the next one is known.
+ * A CPU's passage from one instruction to the next. An instruction that some unit watches is
+ * followed from its start, and retires when the address of the next one is known.
  */
 #include "sim/core/core.h"
 
-#define FAR_AWAY (INT64_MAX / 2)
-
 struct pipeline {
-	int64_t *countdown;
-	uint64_t horizon; /* the instruction count at which the countdown reaches zero */
-	uint64_t stalled_cycles, stalled_nanoseconds;
-	struct timer *timers; /* soonest first */
-	bool breaking;
-
 	bool following; /* `current` has started, and `tag` describes it */
 	struct instruction current;
 	uint32_t tag;
@@ -30,107 +18,27 @@ struct pipeline {
 void pipeline_reset(struct cpu *cpu)
 {
 	cpu->pipeline = g_new0(struct pipeline, 1);
-	cpu->pipeline->countdown = machine.emulator->countdown(cpu->index);
-	*cpu->pipeline->countdown = 0;
 }
 
-uint64_t cpu_instructions(const struct cpu *cpu)
+/* What has started must be seen to its end. */
+static void reschedule(struct cpu *cpu)
 {
-	return cpu->pipeline->horizon - *cpu->pipeline->countdown;
+	clock_step(cpu, cpu->pipeline->following || cpu->pipeline->entering);
 }
 
-uint64_t cpu_cycles(const struct cpu *cpu)
+void cpu_access(struct cpu *cpu, enum access_kind kind, uint64_t linear, unsigned size)
 {
-	return cpu_instructions(cpu) + cpu->pipeline->stalled_cycles;
-}
-
-uint64_t cpu_reference_cycles(const struct cpu *cpu)
-{
-	return tsc_ticks(cpu_instructions(cpu) + cpu->pipeline->stalled_nanoseconds);
-}
-
-uint64_t machine_clock(void)
-{
-	uint64_t total = 0;
-
-	for_each_cpu(cpu)
-		total += cpu_instructions(cpu);
-	return total;
-}
-
-static bool watched(const struct cpu *cpu)
-{
-	return cpu->watchers[WATCH_RETIRED] | cpu->watchers[WATCH_BRANCHES];
-}
-
-void pipeline_reschedule(struct cpu *cpu)
-{
-	struct pipeline *pipeline = cpu->pipeline;
-	int64_t ahead = FAR_AWAY;
-
-	if (pipeline->following || pipeline->entering || watched(cpu))
-		ahead = 0;
-	else if (pipeline->timers)
-		ahead = MAX((int64_t)(pipeline->timers->due - cpu_cycles(cpu)), 0);
-	pipeline->horizon = cpu_instructions(cpu) + ahead;
-	*pipeline->countdown = ahead;
-}
-
-void timer_cancel(struct cpu *cpu, struct timer *timer)
-{
-	struct timer **link = &cpu->pipeline->timers;
-
-	while (*link && *link != timer)
-		link = &(*link)->next;
-	if (*link)
-		*link = timer->next;
-}
-
-void timer_set(struct cpu *cpu, struct timer *timer, uint64_t cycles)
-{
-	struct timer **link = &cpu->pipeline->timers;
-
-	timer_cancel(cpu, timer);
-	timer->due = cpu_cycles(cpu) + MIN(cycles, FAR_AWAY);
-	while (*link && (*link)->due <= timer->due)
-		link = &(*link)->next;
-	timer->next = *link;
-	*link = timer;
-	pipeline_reschedule(cpu);
-}
-
-static void run_timers(struct cpu *cpu)
-{
-	struct timer *timer;
-
-	while ((timer = cpu->pipeline->timers) && timer->due <= cpu_cycles(cpu)) {
-		cpu->pipeline->timers = timer->next;
-		timer->fire(cpu, timer->state);
-	}
-}
-
-void pipeline_stall(struct cpu *cpu, unsigned cycles, unsigned nanoseconds)
-{
-	cpu->pipeline->stalled_cycles += cycles;
-	cpu->pipeline->stalled_nanoseconds += nanoseconds;
-	if (nanoseconds)
-		machine.emulator->skip_time(nanoseconds);
-}
-
-void pipeline_break(struct cpu *cpu)
-{
-	cpu->pipeline->breaking = true;
-}
-
-void pipeline_note_access(struct cpu *cpu, const struct access *access)
-{
+	struct access access = {.kind = kind, .linear = linear, .size = size};
 	struct instruction *current = &cpu->pipeline->current;
 
-	if (!cpu->pipeline->following)
+	if (!memory_perform(cpu, &access))
 		return;
-	if (!current->loads && !current->stores)
-		current->access = *access;
-	*(access->kind == ACCESS_STORE ? &current->stores : &current->loads) = true;
+	if (cpu->pipeline->following) {
+		if (!current->loads && !current->stores)
+			current->access = access;
+		*(kind == ACCESS_STORE ? &current->stores : &current->loads) = true;
+	}
+	memory_report(cpu, &access);
 }
 
 static void count_branch(struct cpu *cpu, const struct branch *branch)
@@ -175,7 +83,7 @@ static void retire(struct cpu *cpu, uint64_t next_address, unsigned next_cpl)
 	if (pipeline->tag & TAG_FLUSHES_CACHES)
 		memory_flush_caches(cpu);
 	NOTIFY(cpu, cpu->watchers[WATCH_RETIRED], retired, current);
-	pipeline->previous = watched(cpu) ? current->address : 0;
+	pipeline->previous = is_watched(cpu) ? current->address : 0;
 }
 
 /* Control has reached an address: finishes whatever led there. */
@@ -220,25 +128,23 @@ static void follow(struct cpu *cpu, uint64_t address, uint32_t tag)
 
 bool cpu_boundary(struct cpu *cpu, uint64_t address, uint32_t tag)
 {
-	struct pipeline *pipeline = cpu->pipeline;
-
 	/* The emulator has counted this instruction already, but these come before it. */
-	pipeline->horizon--;
-	pipeline->breaking = false;
+	clock_count(cpu, -1);
+	cpu->interrupted = false;
 	arrive(cpu, address, field_get(tag, TAG_CPL));
-	run_timers(cpu);
-	pipeline->horizon++;
-	if (watched(cpu) || tag & TAG_ALWAYS)
+	clock_run_timers(cpu);
+	clock_count(cpu, 1);
+	if (is_watched(cpu) || tag & TAG_ALWAYS)
 		follow(cpu, address, tag);
-	pipeline_reschedule(cpu);
-	return pipeline->breaking;
+	reschedule(cpu);
+	return cpu->interrupted;
 }
 
 void cpu_abandon(struct cpu *cpu)
 {
-	cpu->pipeline->horizon--;
+	clock_count(cpu, -1);
 	cpu->pipeline->following = false;
-	pipeline_reschedule(cpu);
+	reschedule(cpu);
 }
 
 void cpu_interrupt(struct cpu *cpu, unsigned vector, uint64_t address, unsigned cpl)
@@ -261,14 +167,14 @@ void cpu_interrupt(struct cpu *cpu, unsigned vector, uint64_t address, unsigned 
 	pipeline->entering = vector < VECTOR_SMI;
 	pipeline->entry = (struct branch){
 	        .type = BRANCH_INTERRUPT, .from = address, .from_cpl = cpl, .taken = true};
-	pipeline_reschedule(cpu);
+	reschedule(cpu);
 }
 
 void cpu_halt(struct cpu *cpu, uint64_t next_address, unsigned cpl)
 {
 	arrive(cpu, next_address, cpl);
-	run_timers(cpu);
+	clock_run_timers(cpu);
 	apic_deliver_all(cpu);
 	NOTIFY(cpu, cpu->units, halted);
-	pipeline_reschedule(cpu);
+	reschedule(cpu);
 }

@@ -72,14 +72,3 @@ void cpuid_set(struct cpuid *cpuid, struct leaf leaf)
 {
 	*cpuid_edit(cpuid, leaf.number, leaf.subleaf) = leaf;
 }
-
-void cpuid_set_model(struct cpuid *cpuid, unsigned family, unsigned model, unsigned stepping)
-{
-	unsigned base_family = MIN(family, 0xf);
-	uint32_t signature = (family - base_family) << 20 | (model >> 4) << 16 | base_family << 8 |
-	                     (model & 0xf) << 4 | stepping;
-
-	cpuid_edit(cpuid, 1, 0)->eax = signature;
-	if (identify(cpuid).vendor == VENDOR_AMD)
-		cpuid_edit(cpuid, 0x80000001, 0)->eax = signature;
-}

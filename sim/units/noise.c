@@ -14,7 +14,7 @@ static void stall(struct cpu *cpu, void *state)
 {
 	struct noise *noise = state;
 
-	pipeline_stall(cpu, random_below(cpu, STALL_CYCLES), 0);
+	cpu_stall(cpu, random_below(cpu, STALL_CYCLES), 0);
 	timer_set(cpu, &noise->stall, 1 + random_below(cpu, STALL_GAP));
 }
 
@@ -26,7 +26,7 @@ static void plan_smi(struct cpu *cpu, struct noise *noise)
 /* No handler runs: time passes, and every CPU counts an SMI, as when firmware gathers them all. */
 static void smi(struct cpu *cpu, void *state)
 {
-	pipeline_stall(cpu, SMI_NANOSECONDS, SMI_NANOSECONDS);
+	cpu_stall(cpu, SMI_NANOSECONDS, SMI_NANOSECONDS);
 	for_each_cpu(each_cpu) {
 		NOTIFY(each_cpu, each_cpu->units, interrupt, VECTOR_SMI);
 		count_event(each_cpu, EVENT_SMIS);
