@@ -1,0 +1,91 @@
+# Judges a mutant of the kernel's drivers by the project's tests, the cheapest first.
+# campaign.sh sources it.
+# shellcheck disable=SC2034,SC2086,SC2154 # campaign.sh shares variables; some are lists
+
+MOST_BOOTS=3
+
+build() {
+	make -s WARNINGS=-w "$@" >make.txt 2>&1
+}
+
+# Each of these three prints the first failure, or nothing.
+run_unit_tests() {
+	local source program
+	[[ $file == */pure/* ]] || return 0
+	for source in $(cd tests/unit && ls ${unit_tests// /_test.c }_test.c); do
+		program=build/unit/${source%.c}
+		build "$program" && timeout -k 2 300 "$program" >unit.txt 2>&1 && continue
+		echo "$program fails"
+		return
+	done
+}
+
+run_checks() {
+	local profile failure all
+	read -r -a all <<<"$profiles"
+	for profile in "${all[@]:0:MOST_BOOTS}"; do
+		failure=$(first_failure "$profile")$(grep -m 1 'violation:' boot.errors || true)
+		[[ -z $failure ]] || { echo "$failure"; return; }
+	done
+}
+
+run_system_tests() {
+	local needed
+	[[ -z $QUICK ]] || return 0
+	# A patch that no longer applies leaves its test to fail, so those tests are left out.
+	needed=$(awk -F '"' '/^@test/ { name = $2; names[name] } /mutants\// { delete names[name] }
+		END { for (name in names) { gsub(/[^[:alnum:] ]/, ".", name); printf "%s^%s$", bar, name; bar = "|" } }' \
+		"tests/system/$system_tests.bats")
+	build all
+	timeout -k 2 3600 bats --tap --jobs "$(nproc)" -f "$needed" "tests/system/$system_tests.bats" 2>&1 |
+		grep '^not ok' | head -n 1 || true
+}
+
+run_tests() {
+	local stage failure
+	for stage in run_unit_tests run_checks run_system_tests; do
+		failure=$($stage)
+		[[ -z $failure ]] || { echo "$failure"; return; }
+	done
+}
+
+# Also after an interruption.
+restore() {
+	[[ ! -e original.c ]] || { cat original.c >"$(<original.name)" && rm original.c; }
+}
+
+code_of_file() {
+	objcopy --strip-debug "build/kernel/$file.o" stripped.o
+	sha1sum <stripped.o
+}
+
+judge() {
+	local baseline original_code
+	baseline=baselines/$(sha1sum <<<"$tests $profiles ${file%/*}" | cut -c 1-8)
+	if [[ ! -e $baseline ]]; then
+		build build/pmuscope.elf
+		require_healthy "$(run_tests)"
+		touch "$baseline"
+	fi
+	build "build/kernel/$file.o"
+	original_code=$(code_of_file)
+	echo "$file" >original.name
+	cp "$file" original.c
+	mutated original.c >"$file"
+	if ! build build/pmuscope.elf; then
+		outcome=invalid detail="it does not compile"
+	elif [[ $(code_of_file) == "$original_code" ]]; then
+		outcome=unobservable detail="it compiles to the same code"
+	else
+		outcome=caught detail=$(run_tests)
+		[[ $detail ]] || outcome=survived detail="no test fails"
+	fi
+	restore
+}
+
+conclude() {
+	share "$(total caught)" "$(total survived)" "mutants whose code differs"
+}
+
+mkdir -p baselines
+restore

@@ -1,0 +1,176 @@
+/* Stands in for QEMU, and pins the model's random numbers so that junk is the same in any copy. */
+#include "tests/mutate/model.h"
+
+#include "sim/machine/profile.h"
+
+#define TOP_TABLE 0x1000
+#define GIB_TABLE 0x2000
+#define LARGE_TABLE 0x3000
+#define SMALL_TABLES 0x4000
+#define PRESENT BIT(0)
+#define LARGE BIT(7)
+#define DELAY 20
+
+static int64_t countdowns[MAX_CPUS];
+static uint64_t interrupts;
+
+uint64_t __wrap_random_bits(struct cpu *cpu);
+uint64_t __wrap_random_below(struct cpu *cpu, uint64_t limit);
+
+uint64_t __wrap_random_bits(struct cpu *cpu G_GNUC_UNUSED)
+{
+	return 0;
+}
+
+uint64_t __wrap_random_below(struct cpu *cpu G_GNUC_UNUSED, uint64_t limit)
+{
+	return limit > 1;
+}
+
+static int64_t *countdown(unsigned cpu)
+{
+	return &countdowns[cpu];
+}
+
+static uint64_t cr3(unsigned cpu G_GNUC_UNUSED)
+{
+	return TOP_TABLE;
+}
+
+static uint64_t read_physical(uint64_t address)
+{
+	const uint64_t index = address % 4096 / sizeof(uint64_t);
+
+	if (address >= SMALL_TABLES)
+		return (address - SMALL_TABLES) / sizeof(uint64_t) << 12 | PRESENT;
+	if (address >= LARGE_TABLE && index << 21 < MODEL_2M_PAGES)
+		return (SMALL_TABLES + index * 4096) | PRESENT;
+	if (address >= LARGE_TABLE)
+		return index << 21 | LARGE | PRESENT;
+	if (address >= GIB_TABLE)
+		return index ? index << 30 | LARGE | PRESENT : LARGE_TABLE | PRESENT;
+	return GIB_TABLE | PRESENT;
+}
+
+static uint64_t low_memory(void)
+{
+	return machine.sockets * MODEL_NODE_BYTES;
+}
+
+static void deliver(unsigned cpu, uint32_t lvt)
+{
+	interrupts = (interrupts * 31 + cpu_instructions(&machine.cpus[cpu])) * 31 + cpu + lvt;
+}
+
+static void skip_time(uint64_t nanoseconds G_GNUC_UNUSED)
+{
+}
+
+static void trace_accesses(void)
+{
+}
+
+static bool boot(const char *name)
+{
+	static const struct emulator emulator = {
+	        .countdown = countdown,
+	        .cr3 = cr3,
+	        .read_physical = read_physical,
+	        .low_memory = low_memory,
+	        .deliver = deliver,
+	        .skip_time = skip_time,
+	        .trace_accesses = trace_accesses,
+	};
+	const struct profile *profile = profile_find(name);
+	GPtrArray *description = profile ? profile_describe(profile) : NULL;
+
+	if (!description || !description_subset(description, 0, NULL))
+		return false;
+	machine_describe(description);
+	machine.options =
+	        (struct options){.name = name, .delay = DELAY, .node_bytes = MODEL_NODE_BYTES};
+	machine_start(&emulator);
+	interrupts = 0;
+	return true;
+}
+
+static void execute(struct cpu *cpu, const struct step *step)
+{
+	const uint32_t tag = instruction_tag((const uint8_t *)&step->value, 3, step->cpl);
+
+	while ((--countdowns[cpu->index] < 0 || tag & TAG_ALWAYS) &&
+	       cpu_boundary(cpu, step->address, tag))
+		cpu_abandon(cpu);
+}
+
+static enum msr_result done_if(bool done)
+{
+	return done ? MSR_DONE : MSR_FAULT;
+}
+
+static enum msr_result access_register(struct cpu *cpu, const struct step *step, uint64_t *value)
+{
+	uint32_t dword = 0;
+	bool done;
+
+	switch (step->kind) {
+	case STEP_RDMSR:
+		return cpu_read_msr(cpu, step->address, value);
+	case STEP_WRMSR:
+		return cpu_write_msr(cpu, step->address, step->value);
+	case STEP_RDPMC:
+		return done_if(cpu_read_pmc(cpu, step->address, value));
+	case STEP_WRITE_APIC:
+		return done_if(cpu_write_apic(cpu, step->address, step->value));
+	case STEP_WRITE_PCI:
+		return done_if(machine_write_pci(step->address, 4, false, step->value));
+	case STEP_READ_APIC:
+		done = cpu_read_apic(cpu, step->address, &dword);
+		break;
+	default:
+		done = machine_read_pci(step->address, 4, false, &dword);
+	}
+	*value = dword;
+	return done_if(done);
+}
+
+static enum msr_result take(struct cpu *cpu, const struct step *step, uint64_t *value)
+{
+	switch (step->kind) {
+	case STEP_EXECUTE:
+		execute(cpu, step);
+		break;
+	case STEP_ACCESS:
+		cpu_access(cpu, step->access, step->address, step->value);
+		break;
+	case STEP_FLUSH_LINE:
+		cpu_flush_line(cpu, step->address);
+		break;
+	case STEP_FLUSH_PAGE:
+		cpu_flush_page(cpu, step->address);
+		break;
+	case STEP_INTERRUPT:
+		cpu_interrupt(cpu, step->value, step->address, step->cpl);
+		break;
+	case STEP_HALT:
+		cpu_halt(cpu, step->address, step->cpl);
+		break;
+	default:
+		return access_register(cpu, step, value);
+	}
+	return MSR_DONE;
+}
+
+struct answer model_step(const struct step *step)
+{
+	const unsigned violations = machine.violations;
+	struct answer answer = {0};
+
+	if (step->kind == STEP_BOOT)
+		return (struct answer){.result = done_if(boot(step->profile))};
+	answer.result = take(&machine.cpus[step->cpu % machine.cpu_count], step, &answer.value);
+	answer.value = answer.result == MSR_DONE ? answer.value : 0;
+	answer.interrupts = interrupts;
+	answer.violates = machine.violations != violations;
+	return answer;
+}
