@@ -51,11 +51,16 @@ enum cache_result {
 
 #define CACHE_CONFIG(cache, operation, result) ((cache) | (operation) << 8 | (result) << 16)
 
+#define EVENT_MOST_PRECISE 3
+
 struct event_attr {
 	uint32_t type;
 	uint64_t config, config1;
 	uint64_t period; /* 0: count without sampling */
 	bool exclude_user, exclude_kernel;
+	unsigned precise_ip; /* how many times the modifier p was given */
+	bool most_precise; /* the modifier P: as precise as the CPU can be, which may be not at all
+	                    */
 	bool fixed_vector; /* interrupt on VECTOR_TIMED, not by NMI */
 	unsigned branches; /* a bit for each enum branch_word; 0: no branch stack */
 	size_t ring_slots; /* 0: the default */

@@ -1,25 +1,90 @@
 #include "pmu/pure/event_spec.h"
 
-#include <ctype.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
 #include "lib/number.h"
+#include "pmu/pure/event_modifiers.h"
 #include "pmu/pure/event_names.h"
 
 #define NUMERIC_PREFIX "type="
 
-static bool apply_modifiers(struct event_attr *attr, const char *modifiers, struct error *error)
+/* Terms of perf's that have no meaning without Linux, or another spelling here. */
+static const struct {
+	const char *name, *advice;
+} perf_terms[] = {
+        {"freq", "give a period instead"},
+        {"branch_type", "use the option branches="},
+        {"call-graph", "use the option branches=stack"},
+};
+
+/* The length of the text up to the first of `stops` that is not between single quotes. */
+static size_t span_unquoted(const char *text, const char *stops)
 {
-	if (modifiers[strspn(modifiers, "uk")])
-		return refuse(error, "the modifiers are u and k, not '%s'", modifiers);
-	if (*modifiers) {
-		attr->exclude_user = !strchr(modifiers, 'u');
-		attr->exclude_kernel = !strchr(modifiers, 'k');
+	bool quoted = false;
+	size_t length = 0;
+
+	for (; text[length] && (quoted || !strchr(stops, text[length])); length++)
+		quoted ^= text[length] == '\'';
+	return length;
+}
+
+static char *cut(char **text, const char *stop)
+{
+	char *piece = *text;
+
+	if (!piece)
+		return NULL;
+	char *end = piece + span_unquoted(piece, stop);
+
+	*text = *end ? end + 1 : NULL;
+	*end = '\0';
+	return piece;
+}
+
+char *event_next_term(char **terms)
+{
+	return cut(terms, ",");
+}
+
+char *event_next_part(char **text)
+{
+	return cut(text, "/");
+}
+
+bool event_is_common_term(const char *name)
+{
+	static const char *const names[] = {"config", "config1",  "period",
+	                                    "name",   "counters", "as"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (strcasecmp(name, names[i]) == 0)
+			return true;
+	return false;
+}
+
+/* Quotes do not get through a boot loader, so the host writes a comma and a slash as %2C and %2F.
+ */
+static bool set_label(char label[EVENT_LABEL_SIZE], const char *value, struct error *error)
+{
+	size_t length = 0;
+
+	for (; *value; value++) {
+		char letter = *value;
+
+		if (letter == '\'')
+			continue;
+		if (strncmp(value, "%2C", 3) == 0 || strncmp(value, "%2F", 3) == 0) {
+			letter = value[2] == 'C' ? ',' : '/';
+			value += 2;
+		}
+		if (length == EVENT_LABEL_SIZE - 1)
+			return refuse(error, "its name is longer than %zu characters", length);
+		label[length++] = letter;
 	}
-	return true;
+	label[length] = '\0';
+	return length || refuse(error, "name= is empty");
 }
 
 static bool add_term(struct event_spec *spec, const char *name, uint64_t value, struct error *error)
@@ -27,7 +92,9 @@ static bool add_term(struct event_spec *spec, const char *name, uint64_t value, 
 	if (!*name || strlen(name) >= EVENT_NAME_SIZE)
 		return refuse(error, "'%s' is no term", name);
 	if (!spec->pmu[0])
-		return refuse(error, "a numeric type takes config, config1 and period, not '%s'",
+		return refuse(error,
+		              "without a PMU's name the terms are config, config1, period and "
+		              "name, not '%s'",
 		              name);
 	if (spec->term_count == EVENT_MAX_TERMS)
 		return refuse(error, "more than %d terms", EVENT_MAX_TERMS);
@@ -48,12 +115,14 @@ static bool parse_term(struct event_spec *spec, char *term, struct error *error)
 
 	if (!term && spec->pmu[0] && event_name_lookup(name, &spec->attr))
 		return true;
-	if (term && strcasecmp(name, "name") == 0) {
-		if (!*term)
-			return refuse(error, "name= is empty");
-		snprintf(spec->text, sizeof(spec->text), "%s", term);
-		return true;
-	}
+	if (term && strcasecmp(name, "name") == 0)
+		return set_label(spec->text, term, error);
+	if (term && strcasecmp(name, "as") == 0)
+		return set_label(spec->written, term, error);
+	for (size_t i = 0; i < ARRAY_SIZE(perf_terms); i++)
+		if (strcasecmp(name, perf_terms[i].name) == 0)
+			return refuse(error, "perf's term %s does not apply here; %s", name,
+			              perf_terms[i].advice);
 	if (term && !(hex ? event_parse_hex(term, &value) : number_parse(term, &value)))
 		return refuse(error, "%s=%s: expected a %snumber of up to 64 bits", name, term,
 		              hex ? "hex " : "");
@@ -63,6 +132,8 @@ static bool parse_term(struct event_spec *spec, char *term, struct error *error)
 		spec->attr.config1 = value;
 	else if (strcasecmp(name, "period") == 0)
 		spec->attr.period = value;
+	else if (strcasecmp(name, "counters") == 0)
+		spec->attr.counters = value;
 	else
 		return add_term(spec, name, value, error);
 	return true;
@@ -87,36 +158,35 @@ static bool parse_pmu(struct event_spec *spec, const char *name, struct error *e
 /* Cuts `text` up. */
 static bool parse_event(struct event_spec *spec, char *text, struct error *error)
 {
-	struct event_route route;
-
 	spec->attr.type = EVENT_TYPE_RAW;
 	if (!strchr(text, '/')) {
 		if (!event_name_lookup(strsep(&text, ":"), &spec->attr))
 			return refuse(error,
 			              "unknown event; use a generic name, rHEX or PMU/TERMS/");
-		return apply_modifiers(&spec->attr, text ?: "", error);
+		return event_add_modifiers(&spec->attr, text ?: "", error);
 	}
-	const char *pmu = strsep(&text, "/");
-	char *terms = strsep(&text, "/");
+	const char *pmu_or_name = event_next_part(&text);
+	char *terms = event_next_part(&text);
 
 	if (!text)
 		return refuse(error, "the closing slash is missing");
-	if (!parse_pmu(spec, pmu, error))
+	if (!event_name_lookup(pmu_or_name, &spec->attr) && !parse_pmu(spec, pmu_or_name, error))
 		return false;
 	while (terms && *terms)
-		if (!parse_term(spec, strsep(&terms, ","), error))
+		if (!parse_term(spec, event_next_term(&terms), error))
 			return false;
-	return apply_modifiers(&spec->attr, text + (*text == ':'), error) &&
-	       event_route(&spec->attr, &route, error);
+	return event_add_modifiers(&spec->attr, text + (*text == ':'), error);
 }
 
 size_t event_text_length(const char *text)
 {
-	bool between_slashes = false;
-	size_t length = 0;
+	size_t length = span_unquoted(text, ",{}/");
 
-	for (; text[length] && (between_slashes || !strchr(",{}", text[length])); length++)
-		between_slashes ^= text[length] == '/';
+	while (text[length] == '/') {
+		length += 1 + span_unquoted(text + length + 1, "/");
+		if (text[length])
+			length += 1 + span_unquoted(text + length + 1, ",{}/");
+	}
 	return length;
 }
 
@@ -124,24 +194,26 @@ static bool add_event(struct event_list *list, const char **text, bool joins_pre
                       struct error *error)
 {
 	const int length = (int)event_text_length(*text);
+	char pieces[3 * EVENT_LABEL_SIZE];
 	struct error cause;
 
 	if (list->count == EVENT_SPEC_MAX)
 		return refuse(error, "events: more than %d events", EVENT_SPEC_MAX);
 	struct event_spec *spec = &list->specs[list->count++];
-	char pieces[sizeof(spec->text)];
 
 	*spec = (struct event_spec){.joins_previous = joins_previous};
 	if (!length)
 		return refuse(error, "events: an event is missing before '%s'", *text);
-	if (snprintf(spec->text, sizeof(spec->text), "%.*s", length, *text) >=
-	    (int)sizeof(spec->text))
+	if (snprintf(pieces, sizeof(pieces), "%.*s", length, *text) >= (int)sizeof(pieces))
 		return refuse(error, "events: an event is longer than %zu characters",
-		              sizeof(spec->text) - 1);
+		              sizeof(pieces) - 1);
+	snprintf(spec->text, sizeof(spec->text), "%.*s", length, *text);
 	*text += length;
-	memcpy(pieces, spec->text, sizeof(pieces));
-	return parse_event(spec, pieces, &cause) ||
-	       refuse(error, "event '%s': %s", spec->text, cause.text);
+	if (!parse_event(spec, pieces, &cause))
+		return refuse(error, "event '%s': %s", spec->text, cause.text);
+	if (!spec->written[0])
+		memcpy(spec->written, spec->text, sizeof(spec->written));
+	return true;
 }
 
 static bool take(const char **text, char punctuation)
@@ -152,80 +224,56 @@ static bool take(const char **text, char punctuation)
 	return there;
 }
 
+/* The members and the modifiers, from after the opening brace. */
+static bool add_group(struct event_list *list, const char **text, struct error *error)
+{
+	const size_t first = list->count;
+	char modifiers[EVENT_NAME_SIZE];
+	struct error cause;
+
+	do
+		if (!add_event(list, text, list->count > first, error))
+			return false;
+	while (take(text, ','));
+	if (!take(text, '}'))
+		return refuse(error, "events: a group lacks its closing brace");
+	if (!take(text, ':'))
+		return true;
+	snprintf(modifiers, sizeof(modifiers), "%.*s", (int)strcspn(*text, ","), *text);
+	*text += strlen(modifiers);
+	for (size_t i = first; i < list->count; i++)
+		if (!event_add_modifiers(&list->specs[i].attr, modifiers, &cause))
+			return refuse(error, "the group of '%s': %s", list->specs[i].text,
+			              cause.text);
+	return true;
+}
+
+static bool check_routes(const struct event_list *list, struct error *error)
+{
+	struct event_route route;
+	struct error cause;
+
+	for (const struct event_spec *spec = list->specs; spec < list->specs + list->count; spec++)
+		if (!event_route(&spec->attr, &route, &cause))
+			return refuse(error, "event '%s': %s", spec->text, cause.text);
+	return true;
+}
+
 bool event_list_parse(struct event_list *list, const char *text, struct error *error)
 {
 	list->count = 0;
 	do {
-		const bool group = take(&text, '{');
+		const char *brace = text + strcspn(text, ",/{}:"); /* a group may have a name */
 
-		if (!add_event(list, &text, false, error))
-			return false;
-		while (group && take(&text, ','))
-			if (!add_event(list, &text, true, error))
+		if (*brace == '{') {
+			text = brace + 1;
+			if (!add_group(list, &text, error))
 				return false;
-		if (group && !take(&text, '}'))
-			return refuse(error, "events: a group lacks its closing brace");
-	} while (take(&text, ','));
-	return !*text || refuse(error, "events: expected a comma before '%s'", text);
-}
-
-bool event_spec_names(const struct event_spec *spec, const char *pmu_name)
-{
-	const size_t length = strlen(spec->pmu);
-
-	if (strncasecmp(spec->pmu, pmu_name, length) != 0)
-		return false;
-	const char *suffix = pmu_name + length;
-
-	return !*suffix || (*suffix == '_' && (isdigit((unsigned char)suffix[1]) ||
-	                                       strcasecmp(spec->pmu, "cpu") == 0));
-}
-
-static bool apply_term(const struct event_term *term, const struct event_format *format,
-                       struct event_attr *attr, struct error *error)
-{
-	uint64_t *config = format->in_config1 ? &attr->config1 : &attr->config;
-	uint64_t rest = term->value;
-
-	for_each_bit(bit, format->mask) {
-		*config = (*config & ~BIT(bit)) | (rest & 1) << bit;
-		rest >>= 1;
-	}
-	return !rest || refuse(error, "%s=%" PRIu64 " does not fit in its %d bits", term->name,
-	                       term->value, __builtin_popcountll(format->mask));
-}
-
-static bool refuse_term(const char *name, const struct event_format *formats, struct error *error)
-{
-	char known[160] = "";
-
-	for (size_t used = 0; formats && formats->name && used < sizeof(known); formats++)
-		used += (size_t)snprintf(known + used, sizeof(known) - used, "%s, ", formats->name);
-	return refuse(error, "unknown term '%s'; this PMU takes %sconfig and period", name, known);
-}
-
-bool event_spec_resolve(const struct event_spec *spec, uint32_t pmu_id,
-                        const struct event_format *formats, struct event_attr *attr,
-                        struct error *error)
-{
-	*attr = spec->attr;
-	if (attr->type != EVENT_TYPE_RAW) {
-		attr->config |= (uint64_t)pmu_id << 32;
-		return !spec->term_count ||
-		       refuse(error, "a generic event takes no term such as '%s'",
-		              spec->terms[0].name);
-	}
-	attr->type = pmu_id;
-	for (const struct event_term *term = spec->terms; term < spec->terms + spec->term_count;
-	     term++) {
-		const struct event_format *format = formats;
-
-		while (format && format->name && strcasecmp(format->name, term->name) != 0)
-			format++;
-		if (!format || !format->name)
-			return refuse_term(term->name, formats, error);
-		if (!apply_term(term, format, attr, error))
+		} else if (!add_event(list, &text, false, error)) {
 			return false;
-	}
-	return true;
+		}
+	} while (take(&text, ','));
+	if (*text)
+		return refuse(error, "events: expected a comma before '%s'", text);
+	return check_routes(list, error);
 }

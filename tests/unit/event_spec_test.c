@@ -38,6 +38,9 @@ Test(event_spec, each_spelling_finds_its_route)
 	        {"cycles", {0, EVENT_HARDWARE, 0}},
 	        {"L1-dcache-load-misses", {0, EVENT_CACHE, 0x10000}},
 	        {"r01c2", {0, EVENT_RAW, 0x1c2}},
+	        {"branches/period=100000/k", {0, EVENT_HARDWARE, 4}},
+	        {"r01c2/name=x/", {0, EVENT_RAW, 0x1c2}},
+	        {"cpu/r0x1a8/", {9, EVENT_RAW, 0x1a8}},
 	        {"cpu_atom/instructions/", {9, EVENT_HARDWARE, 1}},
 	        {"cpu/event=0x1cf,edge/", {9, EVENT_RAW, 0x1000400cf}},
 	        {"CPU/Event=3/", {9, EVENT_RAW, 3}},
@@ -76,9 +79,35 @@ Test(event_spec, commas_between_slashes_do_not_split_and_braces_group)
 		expect_eq(list.specs[i].joins_previous, i == 2);
 }
 
+Test(event_spec, a_groups_modifiers_add_to_those_of_its_members)
+{
+	cr_assert(event_list_parse(&list, "named{cycles,instructions:u}:kD,branches", &error), "%s",
+	          error.text);
+	assert_eq(list.count, 3);
+	for (size_t i = 0; i < list.count; i++) {
+		expect_eq(list.specs[i].attr.exclude_user, i == 0, "event %zu", i);
+		expect_eq(list.specs[i].attr.exclude_kernel, false, "event %zu", i);
+	}
+}
+
+Test(event_spec, a_name_may_be_quoted_or_escaped)
+{
+	cr_assert(event_list_parse(
+	                  &list, "cpu/name='A.B,c/d',edge/,cycles/period=7,name=x%2Cy,as=a%2Fb%2F/",
+	                  &error),
+	          "%s", error.text);
+	assert_eq(list.count, 2);
+	expect_text(list.specs[0].text, "A.B,c/d");
+	expect_text(list.specs[0].written, "A.B,c/d");
+	expect_text(list.specs[1].text, "x,y");
+	expect_text(list.specs[1].written, "a/b/");
+	expect_eq(list.specs[1].attr.period, 7);
+}
+
 Test(event_spec, a_short_name_means_a_family_of_pmus)
 {
-	cr_assert(event_list_parse(&list, "cpu//,amd_umc//,amd_umc_1//,ibs//", &error));
+	cr_assert(event_list_parse(&list, "cpu//,amd_umc//,amd_umc_1//,ibs//,cha//", &error));
+	cr_expect(event_spec_names(&list.specs[4], "uncore_cha_3"));
 	cr_expect(event_spec_names(&list.specs[0], "cpu_atom"));
 	cr_expect(event_spec_names(&list.specs[1], "amd_umc_11"));
 	cr_expect_not(event_spec_names(&list.specs[2], "amd_umc_11"));
@@ -90,7 +119,14 @@ Test(event_spec, a_refusal_names_the_cause)
 	static const char *const cases[][2] = {
 	        {"cycels", "'cycels'"},
 	        {"cycles,", "missing"},
-	        {"cycles:p", "u and k"},
+	        {"cycles:x", "u and k"},
+	        {"cycles:pppp", "ppp is the most"},
+	        {"cycles:G", "guests"},
+	        {"cycles:h", "no ring"},
+	        {"{cycles,branches}:S", "needs Linux"},
+	        {"cycles/freq=4000/", "give a period"},
+	        {"cycles/umask=1/", "not 'umask'"},
+	        {"cpu/name=''/", "empty"},
 	        {"{cycles", "closing brace"},
 	        {"cpu/event=1", "closing slash"},
 	        {"cpu/event=0x1000/", "12 bits"},
