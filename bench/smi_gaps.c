@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
+#include "arch/x86/board/power.h"
 #include "arch/x86/clock/tsc.h"
-#include "arch/x86/firmware/power.h"
 #include "kernel/experiment.h"
 #include "kernel/test.h"
 

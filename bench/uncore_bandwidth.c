@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "arch/x86/firmware/numa.h"
 #include "arch/x86/memory/memory.h"
-#include "arch/x86/memory/numa.h"
 #include "arch/x86/smp/watchdog.h"
 #include "kernel/known_code.h"
 #include "kernel/report.h"

@@ -2,7 +2,7 @@
  * From the boot loader's 32-bit protected mode to boot_main() at the linked address.
  * The image can be anywhere, so until the last jump %ebp holds its physical address.
  */
-#include "arch/x86/memory/layout.h"
+#include "arch/x86/cpu/layout.h"
 
 #define AT(symbol) (symbol - image_base)(%ebp)
 #define TABLE (PTE_PRESENT | PTE_WRITABLE)

@@ -56,7 +56,7 @@ bool expect_that(uint64_t seen, struct expected expected, const char *format, ..
 	va_list arguments;
 
 	if (is_as_expected(seen, expected))
-		return true;
+		return test_held();
 	va_start(arguments, format);
 	report_mismatch(true, seen, expected, format, arguments);
 	va_end(arguments);
@@ -68,7 +68,7 @@ bool expect_if(bool documented, uint64_t seen, struct expected expected, const c
 	va_list arguments;
 
 	if (is_as_expected(seen, expected))
-		return true;
+		return documented ? test_held() : true;
 	va_start(arguments, format);
 	report_mismatch(documented, seen, expected, format, arguments);
 	va_end(arguments);

@@ -3,11 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "arch/x86/clock/wait.h"
 #include "arch/x86/console/console.h"
 #include "arch/x86/memory/memory.h"
 #include "arch/x86/smp/watchdog.h"
-#include "kernel/report.h"
 #include "kernel/smi_event.h"
 #include "kernel/test.h"
 #include "lib/random.h"
@@ -68,6 +66,15 @@ static uint32_t report_measure(const struct experiment *experiment, const struct
 	return report_send(record);
 }
 
+static const char *why_no_sample(const struct distribution *taken)
+{
+	if (taken->smis)
+		return "no sample: every trial met an SMI; smi.gaps shows how often they come";
+	if (taken->foreign)
+		return "no sample: every trial met an NMI from elsewhere; stop what sends them";
+	return "no sample was taken";
+}
+
 void experiment_report(const struct experiment *experiment, size_t series,
                        const struct distribution *taken)
 {
@@ -77,8 +84,11 @@ void experiment_report(const struct experiment *experiment, size_t series,
 	const uint32_t measure =
 	        report_measure(experiment, &experiment->series[series], taken, &stats);
 
-	if (!stats.count)
+	if (!stats.count) {
+		verdict.incomplete = true;
+		verdict_skip(why_no_sample(taken));
 		return;
+	}
 	EXPECT(stats.quantiles[QUANTILE_MAX] <= INT64_MAX,
 	       "%s has a sample that ends before it begins", experiment->series[series].name);
 
@@ -147,7 +157,8 @@ static void take_samples(const struct experiment *experiment, size_t series_coun
 	struct event *smis = smi_event_open();
 
 	while (taken->warm_up < EXPERIMENT_WARM_UP && taken->lost < MOST_LOST)
-		taken->warm_up += make_trial(experiment, taken, smis, values) != LOST;
+		if (make_trial(experiment, taken, smis, values) != LOST)
+			taken->warm_up++;
 
 	const uint64_t deadline = options.samples ? UINT64_MAX : tsc_now() + tsc_ticks(TIME_BUDGET);
 	const struct core_clock clock = core_clock_now();
@@ -172,7 +183,8 @@ static void take_samples(const struct experiment *experiment, size_t series_coun
 
 void experiment_run(const struct experiment *experiment)
 {
-	const size_t wanted = options.samples ?: experiment->default_samples ?: DEFAULT_SAMPLES;
+	const size_t by_default = experiment->default_samples ?: DEFAULT_SAMPLES;
+	const size_t wanted = options.samples ?: by_default;
 	size_t series_count = 1;
 
 	while (series_count < EXPERIMENT_MAX_SERIES && experiment->series[series_count].name)

@@ -44,6 +44,9 @@ struct error fault_describe(const struct fault *fault)
 	case FAULT_CPU_LOST:
 		refuse(&described, "CPU %u does not answer", fault->cpu);
 		break;
+	case FAULT_REFUSED:
+		refuse(&described, "refused on CPU %u: %s", fault->cpu, fault->why);
+		break;
 	default:
 		refuse(&described, "cancelled on CPU %u", fault->cpu);
 		break;

@@ -3,13 +3,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "arch/x86/board/power.h"
 #include "arch/x86/clock/core_clock.h"
 #include "arch/x86/clock/wait.h"
 #include "arch/x86/console/console.h"
 #include "arch/x86/cpu/c1e.h"
 #include "arch/x86/cpu/cpu.h"
 #include "arch/x86/firmware/firmware.h"
-#include "arch/x86/firmware/power.h"
 #include "arch/x86/memory/memory.h"
 #include "arch/x86/smp/apic.h"
 #include "arch/x86/smp/smp.h"
@@ -202,11 +202,14 @@ void header_report(const struct boot_info *boot)
 
 	describe_cpu(record);
 	report_send(record);
-	describe_firmware(report_begin("machine"), boot);
+	record = report_begin("machine");
+	describe_firmware(record, boot);
 	report_send(record);
-	describe_topology(report_begin("machine"));
+	record = report_begin("machine");
+	describe_topology(record);
 	report_send(record);
-	describe_conditions(report_begin("machine"));
+	record = report_begin("machine");
+	describe_conditions(record);
 	report_send(record);
 	report_warnings();
 	report_pmus();

@@ -3,11 +3,11 @@
 
 #include <inttypes.h>
 
+#include "arch/x86/board/chipset.h"
+#include "arch/x86/board/power.h"
 #include "arch/x86/console/console.h"
-#include "arch/x86/firmware/chipset.h"
 #include "arch/x86/firmware/firmware.h"
-#include "arch/x86/firmware/power.h"
-#include "arch/x86/memory/memory.h"
+#include "arch/x86/memory/pages.h"
 #include "arch/x86/smp/apic.h"
 #include "arch/x86/smp/apic_timer.h"
 #include "arch/x86/smp/cpu_call.h"
@@ -16,6 +16,7 @@
 #include "kernel/conditions.h"
 #include "kernel/fault_text.h"
 #include "kernel/header.h"
+#include "kernel/option_effects.h"
 #include "kernel/report.h"
 #include "kernel/runner.h"
 #include "nmi/nmi.h"
@@ -68,6 +69,11 @@ static void start_machine(void)
 	apic_timer_calibrate();
 	cpu_call_init();
 	smp_start(warn_not_started);
+	if (!acpi_table("APIC").size)
+		report_note(
+		        "warning",
+		        "no ACPI table lists the CPUs, so some may stay off; the MP table lists %u",
+		        firmware_madt.cpus);
 	if (firmware_madt.cpus_over_limit)
 		report_note("warning", "%u CPUs past the limit of %d stay off",
 		            firmware_madt.cpus_over_limit, MAX_CPUS);
@@ -90,7 +96,7 @@ void kernel_main(const struct boot_info *boot)
 	idt_init();
 	nmi_init();
 	cpu_init(0);
-	memory_init(boot);
+	pages_init(boot);
 	firmware_init(boot);
 	const bool console_found = console_open(&options.console);
 
@@ -108,6 +114,7 @@ void kernel_main(const struct boot_info *boot)
 		accepted = conditions_apply(&error);
 		find_pmus();
 		header_report(boot);
+		option_effects_report_early();
 		accepted = accepted && runner_plan(&error);
 	}
 	if (accepted)

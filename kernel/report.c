@@ -6,10 +6,11 @@
 #include "arch/x86/clock/tsc.h"
 #include "arch/x86/console/console.h"
 #include "arch/x86/cpu/cpu.h"
-#include "arch/x86/cpu/instructions.h"
+#include "arch/x86/cpu/trap.h"
 #include "lib/random.h"
 
 #define MAX_BUILD_ID_SIZE 20
+#define MAX_OPEN_RECORDS 8
 
 struct build_id_note {
 	uint32_t name_size, size, type;
@@ -19,7 +20,10 @@ struct build_id_note {
 
 extern const struct build_id_note build_id_note;
 
-static struct record current;
+static struct slot {
+	struct record record;
+	uint64_t ticket; /* 0 if it is free; later records have higher ones */
+} slots[MAX_OPEN_RECORDS];
 static uint32_t run_tag, sequence;
 static const char *test_name;
 
@@ -47,10 +51,19 @@ void report_set_test(const char *name)
 	test_name = name;
 }
 
+/* With no slot free it takes the oldest, whose record a test began and then abandoned. */
 struct record *report_begin(const char *type)
 {
-	record_begin(&current, run_tag, sequence, type);
-	return &current;
+	static uint64_t tickets;
+	struct slot *oldest = slots;
+
+	for (struct slot *slot = slots; slot < slots + MAX_OPEN_RECORDS; slot++)
+		if (slot->ticket < oldest->ticket)
+			oldest = slot;
+	tickets++;
+	oldest->ticket = tickets;
+	record_begin(&oldest->record, run_tag, sequence, type);
+	return &oldest->record;
 }
 
 struct record *report_begin_in_test(const char *type)
@@ -72,7 +85,16 @@ struct record *report_row(const char *table)
 
 uint32_t report_send(struct record *record)
 {
+	struct slot *slot = CONTAINER_OF(record, struct slot, record);
+
+	if (!slot->ticket)
+		fault_pass_on(&(struct fault){
+		        .kind = FAULT_REFUSED,
+		        .cpu = this_cpu_number(),
+		        .why = "a record was sent twice, or too many were open at once"});
+	record_renumber(record, sequence);
 	console_write_line(record_finish(record));
+	slot->ticket = 0;
 	return sequence++;
 }
 

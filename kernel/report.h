@@ -1,4 +1,7 @@
-/* Sending records. There is one buffer, so one CPU at a time builds one record at a time. */
+/*
+ * Sending records, from one CPU at a time. A record belongs to its caller from its beginning until
+ * it is sent, and other records and notes may go out meanwhile. Up to 8 can be open at once.
+ */
 #pragma once
 
 #include "lib/record.h"

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 
 #include "arch/x86/memory/memory.h"
+#include "arch/x86/smp/apic.h"
 #include "arch/x86/smp/cpu_call.h"
 #include "arch/x86/smp/watchdog.h"
 #include "kernel/fault_text.h"
-#include "kernel/report.h"
+#include "kernel/option_effects.h"
 #include "kernel/test.h"
-#include "kernel/verdict.h"
 #include "nmi/nmi.h"
 #include "pmu/event.h"
 
@@ -19,13 +19,18 @@ extern const struct test catalog_start[], catalog_end[];
 
 struct cpuset selected_cpus;
 
+enum result {
+	PASSED,
+	FAILED,
+	SKIPPED,
+	RESULTS
+};
+
 static const struct cpuset boot_cpu_alone = {{BIT(0)}};
 static const struct test *planned[MAX_TESTS];
 static size_t planned_count;
-static struct {
-	unsigned passed, failed, skipped;
-	uint64_t planted_nmis;
-} totals;
+static unsigned totals[RESULTS];
+static uint64_t planted_nmis;
 
 static bool is_first_of_its_type(unsigned cpu)
 {
@@ -74,6 +79,30 @@ static bool is_wanted(const struct test *test, bool stages_alone)
 	return !stages_alone && !test->on_request && !test->named_only;
 }
 
+struct planning {
+	const struct stage *stage;
+	struct error *error;
+	bool accepted;
+};
+
+static void call_plan(void *argument)
+{
+	struct planning *planning = argument;
+
+	planning->accepted = planning->stage->plan(planning->error);
+}
+
+/* Planning tries events out on the hardware, so it can fault. */
+static bool plan_stage(const struct stage *stage, struct error *error)
+{
+	struct planning planning = {.stage = stage, .error = error};
+	struct fault fault;
+
+	if (!fault_protect(call_plan, &planning, &fault))
+		return refuse(error, "while trying the options: %s", fault_describe(&fault).text);
+	return planning.accepted;
+}
+
 bool runner_plan(struct error *error)
 {
 	const size_t count =
@@ -85,7 +114,7 @@ bool runner_plan(struct error *error)
 	if (!select_cpus(error))
 		return false;
 	for (const struct test *test = catalog_start; test < catalog_start + count; test++) {
-		if (test->stage && !test->stage->plan(error))
+		if (test->stage && !plan_stage(test->stage, error))
 			return false;
 		stages_alone |= is_asked_for(test);
 	}
@@ -121,8 +150,12 @@ static void run_body(void *argument)
 		verdict_skip(why_not);
 		return;
 	}
+	verdict.judged = false;
 	test->run();
-	verdict.completions++;
+	if (test->kind == TEST_CHECK && !verdict.judged)
+		verdict_skip("it judged nothing on this machine");
+	else
+		verdict.completions++;
 }
 
 static void run_on(unsigned cpu, void (*function)(void *), const void *argument)
@@ -160,9 +193,9 @@ static void clean_up(void)
 static void report_disturbances(struct nmi_counts before, uint64_t strays_before)
 {
 	const struct nmi_counts after = machine_nmi_counts();
-	const uint64_t strays = trap_stray_interrupts() - strays_before;
+	const uint64_t strays = ONCE(apic_stray_interrupts) - strays_before;
 
-	totals.planted_nmis += verdict.planted_nmis;
+	planted_nmis += verdict.planted_nmis;
 	if (after.storms > before.storms)
 		test_fail("unknown NMIs came without end, so their sources were masked");
 	if (after.unknown > before.unknown + verdict.planted_nmis)
@@ -172,27 +205,33 @@ static void report_disturbances(struct nmi_counts before, uint64_t strays_before
 		report_note("warning", "%" PRIu64 " stray interrupts arrived", strays);
 }
 
-static void report_result(const struct test *test)
+static enum result result_of_verdict(void)
 {
-	const bool passed = !verdict.failures && verdict.completions;
+	if (verdict.failures)
+		return FAILED;
+	return verdict.completions && !verdict.incomplete ? PASSED : SKIPPED;
+}
 
-	if (passed && verdict.skips)
-		report_note("observation", "skipped on %u of the CPUs: %s", verdict.skips,
-		            verdict.reason);
+static void report_result(const struct test *test, enum result result)
+{
+	static const char *const names[RESULTS] = {"pass", "fail", "skip"};
 	struct record *record = report_begin("result");
 
+	if (result == PASSED && verdict.skips)
+		report_note("observation", "skipped on %u of the CPUs: %s", verdict.skips,
+		            verdict.reason);
 	record_text(record, "name", test->name);
-	record_text(record, "verdict", passed ? "pass" : verdict.failures ? "fail" : "skip");
-	if (!passed)
+	record_text(record, "verdict", names[result]);
+	if (result != PASSED)
 		record_text(record, "reason", verdict.reason);
 	report_send(record);
-	++*(passed ? &totals.passed : verdict.failures ? &totals.failed : &totals.skipped);
+	totals[result]++;
 }
 
 static void run_test(const struct test *test)
 {
 	const struct nmi_counts nmis = machine_nmi_counts();
-	const uint64_t strays = trap_stray_interrupts();
+	const uint64_t strays = ONCE(apic_stray_interrupts);
 	struct record *record = report_begin("start");
 
 	record_text(record, "name", test->name);
@@ -205,7 +244,8 @@ static void run_test(const struct test *test)
 		clean_up();
 	}
 	report_disturbances(nmis, strays);
-	report_result(test);
+	report_result(test, result_of_verdict());
+	option_effects_note_test(test, result_of_verdict() == SKIPPED);
 	report_set_test(NULL);
 }
 
@@ -217,6 +257,7 @@ void runner_run(void)
 	report_send(record);
 	for (size_t i = 0; i < planned_count; i++)
 		run_test(planned[i]);
+	option_effects_report_late();
 }
 
 void runner_report_end(void)
@@ -224,13 +265,13 @@ void runner_report_end(void)
 	const struct nmi_counts nmis = machine_nmi_counts();
 	struct record *record = report_begin("end");
 
-	record_number(record, "passed", totals.passed);
-	record_number(record, "failed", totals.failed);
-	record_number(record, "skipped", totals.skipped);
+	record_number(record, "passed", totals[PASSED]);
+	record_number(record, "failed", totals[FAILED]);
+	record_number(record, "skipped", totals[SKIPPED]);
 	record_number(record, "nmis", nmis.delivered);
 	record_number(record, "nmis_sample", nmis.sample);
 	record_number(record, "nmis_late", nmis.late);
 	record_number(record, "nmis_unknown", nmis.unknown);
-	record_number(record, "nmis_planted", totals.planted_nmis);
+	record_number(record, "nmis_planted", planted_nmis);
 	report_send(record);
 }

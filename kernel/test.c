@@ -6,8 +6,6 @@
 
 #include "arch/x86/cpu/trap.h"
 #include "arch/x86/memory/memory.h"
-#include "kernel/report.h"
-#include "kernel/verdict.h"
 
 #define MAX_FAILURE_NOTES 8
 
@@ -44,7 +42,8 @@ void test_fail(const char *format, ...)
 	const struct message message = FORMAT_MESSAGE(format, true);
 
 	/* The first is the result's reason, so only later ones need a note. */
-	if (!verdict.failures++)
+	verdict.failures++;
+	if (verdict.failures == 1)
 		strlcpy(verdict.reason, message.text, sizeof(verdict.reason));
 	else if (verdict.failures <= MAX_FAILURE_NOTES)
 		report_note("failure", "%s", message.text);
@@ -57,8 +56,9 @@ void test_end(void)
 
 void verdict_skip(const char *reason)
 {
-	if (!verdict.skips++ && !verdict.failures)
+	if (!verdict.skips && !verdict.failures)
 		strlcpy(verdict.reason, reason, sizeof(verdict.reason));
+	verdict.skips++;
 }
 
 void test_skip(const char *format, ...)

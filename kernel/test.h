@@ -5,9 +5,14 @@
  */
 #pragma once
 
+#include "arch/x86/clock/wait.h"
 #include "arch/x86/cpu/cpu.h"
+#include "arch/x86/cpu/msr.h"
 #include "kernel/expect.h"
+#include "kernel/experiment.h"
 #include "kernel/main.h"
+#include "kernel/report.h"
+#include "kernel/verdict.h"
 #include "lib/catalog.h"
 
 #define TEST_(id, ...)                                                                      \
@@ -20,15 +25,26 @@
 #define CHECK(id, ...) TEST_(id, .kind = TEST_CHECK, __VA_ARGS__)
 #define MEASUREMENT(id, ...) TEST_(id, .kind = TEST_MEASUREMENT, __VA_ARGS__)
 
-/* Each fails the test if it does not hold, lets it go on, and gives whether it held. */
-#define EXPECT(condition, ...) ((condition) ? true : (test_fail(__VA_ARGS__), false))
+/* Notes that something was judged, and held. */
+static inline bool test_held(void)
+{
+	verdict.judged = true;
+	return true;
+}
+
+/*
+ * Each fails the test if it does not hold, lets it go on, and gives whether it held. A check that
+ * ends without having come to one of these, or to REQUIRE, has judged nothing and is skipped.
+ */
+#define EXPECT(condition, ...) ((condition) ? test_held() : (test_fail(__VA_ARGS__), false))
 /* These three show the C expression. expect_that() takes words instead. */
 #define EXPECT_EQ(actual, expected) expect_near(#actual, actual, expected, 0)
 #define EXPECT_NEAR(actual, expected, tolerance) expect_near(#actual, actual, expected, tolerance)
 #define EXPECT_RANGE(actual, least, most) expect_range(#actual, actual, least, most)
 
 /* Fails the test and ends it on this CPU. */
-#define REQUIRE(condition, ...) ((condition) ? (void)0 : (test_fail(__VA_ARGS__), test_end()))
+#define REQUIRE(condition, ...) \
+	((condition) ? (void)test_held() : (test_fail(__VA_ARGS__), test_end()))
 
 bool expect_near(const char *what, uint64_t actual, uint64_t expected, uint64_t tolerance);
 bool expect_range(const char *what, uint64_t actual, uint64_t least, uint64_t most);

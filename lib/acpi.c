@@ -51,7 +51,8 @@ struct bytes acpi_next_entry(struct bytes table, size_t *offset)
 }
 
 /* Firmware lists empty sockets as disabled or with the broadcast id, and some CPUs twice. */
-static void add_cpu(struct acpi_madt *madt, uint32_t apic_id, uint32_t broadcast_id, uint64_t flags)
+void acpi_madt_add_cpu(struct acpi_madt *madt, uint32_t apic_id, uint32_t broadcast_id,
+                       uint64_t flags)
 {
 	if (!(flags & BIT(0)) || apic_id == broadcast_id)
 		return;
@@ -62,6 +63,12 @@ static void add_cpu(struct acpi_madt *madt, uint32_t apic_id, uint32_t broadcast
 		madt->apic_ids[madt->cpus++] = apic_id;
 	else
 		madt->cpus_over_limit++;
+}
+
+void acpi_madt_add_ioapic(struct acpi_madt *madt, uint32_t address)
+{
+	if (address && madt->ioapic_count < ACPI_MAX_IOAPICS)
+		madt->ioapics[madt->ioapic_count++] = address;
 }
 
 static void set_nmi_pin(struct acpi_madt *madt, struct bytes entry, size_t offset)
@@ -82,19 +89,20 @@ void acpi_parse_madt(struct bytes table, struct acpi_madt *madt)
 	};
 	size_t offset = ACPI_HEADER_SIZE + 8;
 
-	madt->cpus = madt->cpus_over_limit = madt->ioapic_count = 0;
+	memset(madt, 0, sizeof(*madt));
 	madt->nmi_pin = 1;
-	for (struct bytes entry; (entry = acpi_next_entry(table, &offset)).size;) {
+	for_each_acpi_entry(entry, table, &offset) {
 		switch (entry.data[0]) {
 		case LOCAL_APIC:
-			add_cpu(madt, bytes_read(entry, 3, 1), UINT8_MAX, bytes_read(entry, 4, 4));
+			acpi_madt_add_cpu(madt, bytes_read(entry, 3, 1), UINT8_MAX,
+			                  bytes_read(entry, 4, 4));
 			break;
 		case X2APIC:
-			add_cpu(madt, bytes_read(entry, 4, 4), UINT32_MAX, bytes_read(entry, 8, 4));
+			acpi_madt_add_cpu(madt, bytes_read(entry, 4, 4), UINT32_MAX,
+			                  bytes_read(entry, 8, 4));
 			break;
 		case IO_APIC:
-			if (bytes_read(entry, 4, 4) && madt->ioapic_count < ACPI_MAX_IOAPICS)
-				madt->ioapics[madt->ioapic_count++] = bytes_read(entry, 4, 4);
+			acpi_madt_add_ioapic(madt, bytes_read(entry, 4, 4));
 			break;
 		case LOCAL_NMI:
 			set_nmi_pin(madt, entry, 5);
@@ -176,8 +184,9 @@ static bool aml_integer(struct bytes aml, size_t *offset, uint64_t *value)
 {
 	if (!bytes_hold(aml, *offset, 1))
 		return false;
-	const uint8_t opcode = aml.data[(*offset)++];
+	const uint8_t opcode = aml.data[*offset];
 
+	*offset += 1;
 	*value = opcode;
 	if (opcode < AML_BYTE || opcode > AML_DWORD)
 		return opcode == AML_ZERO || opcode == AML_ONE;
@@ -195,8 +204,9 @@ static bool s5_package(struct bytes aml, size_t offset, uint8_t sleep_types[2])
 	uint64_t b;
 
 	offset += 1 + (bytes_read(aml, offset, 1) >> 6);
-	const uint64_t elements = bytes_read(aml, offset++, 1);
+	const uint64_t elements = bytes_read(aml, offset, 1);
 
+	offset++;
 	if (!elements || !aml_integer(aml, &offset, &a))
 		return false;
 	if (elements == 1)
@@ -254,6 +264,7 @@ bool acpi_parse_spcr(struct bytes table, struct console_spec *spec)
 	const uint64_t rate_code = bytes_read(table, BAUD, 1);
 	const uint32_t clock = revision >= 3 ? bytes_read(table, CLOCK, 4) : 0;
 	const uint32_t precise = revision >= 4 ? bytes_read(table, PRECISE_BAUD, 4) : 0;
+	const uint32_t coded = rate_code < ARRAY_SIZE(rates) ? rates[rate_code] : 0;
 	const struct acpi_register base = generic_address(table, ADDRESS);
 
 	if (!base.address ||
@@ -270,7 +281,7 @@ bool acpi_parse_spcr(struct bytes table, struct console_spec *spec)
 	 * safer one.
 	 */
 	if (clock || !base.in_memory)
-		spec->baud = precise ?: rate_code < ARRAY_SIZE(rates) ? rates[rate_code] : 0;
+		spec->baud = precise ?: coded;
 	return true;
 }
 

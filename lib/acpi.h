@@ -28,6 +28,10 @@ struct acpi_root acpi_parse_rsdp(struct bytes rsdp);
  */
 struct bytes acpi_next_entry(struct bytes table, size_t *offset);
 
+#define for_each_acpi_entry(entry, table, offset)                                \
+	for (struct bytes(entry) = acpi_next_entry(table, offset); (entry).size; \
+	     (entry) = acpi_next_entry(table, offset))
+
 struct acpi_madt {
 	uint32_t apic_ids[MAX_CPUS]; /* of enabled CPUs, each once, in the table's order */
 	unsigned cpus;
@@ -38,6 +42,11 @@ struct acpi_madt {
 };
 
 void acpi_parse_madt(struct bytes table, struct acpi_madt *madt);
+
+/* Bit 0 of `flags` says that the CPU is enabled. */
+void acpi_madt_add_cpu(struct acpi_madt *madt, uint32_t apic_id, uint32_t broadcast_id,
+                       uint64_t flags);
+void acpi_madt_add_ioapic(struct acpi_madt *madt, uint32_t address);
 
 struct acpi_fadt {
 	uint64_t dsdt;

@@ -29,9 +29,12 @@ static void apply_entries(struct ranges *ram, struct bytes map, size_t entry_siz
 		const uint64_t start = bytes_read(map, at + ADDRESS, 8);
 		const uint64_t size = min_u64(bytes_read(map, at + SIZE, 8), UINT64_MAX - start);
 
-		if ((bytes_read(map, at + TYPE, 4) == TYPE_RAM) == usable)
-			(usable ? ranges_add : ranges_remove)(ram,
-			                                      (struct range){start, start + size});
+		if ((bytes_read(map, at + TYPE, 4) == TYPE_RAM) != usable)
+			continue;
+		if (usable)
+			ranges_add(ram, (struct range){start, start + size});
+		else
+			ranges_remove(ram, (struct range){start, start + size});
 	}
 }
 

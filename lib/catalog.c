@@ -9,15 +9,21 @@
 
 #define EXCLUDE '-'
 
+static const char *const areas[] = {"nmi.", "irq.", "smi.", "msr.",    "pmc.",
+                                    "pmi.", "ibs.", "lbr.", "hybrid.", "uncore."};
+
 static size_t area_rank(const char *name)
 {
-	static const char *const areas[] = {"nmi.", "irq.", "smi.", "msr.",    "pmc.",
-	                                    "pmi.", "ibs.", "lbr.", "hybrid.", "uncore."};
 	size_t rank = 0;
 
 	while (rank < ARRAY_SIZE(areas) && strncmp(name, areas[rank], strlen(areas[rank])) != 0)
 		rank++;
 	return rank;
+}
+
+bool catalog_has_area(const char *text)
+{
+	return area_rank(text) < ARRAY_SIZE(areas) || strncmp(text, "soak.", 5) == 0;
 }
 
 int catalog_compare(const struct test *a, const struct test *b)

@@ -40,6 +40,9 @@ struct test {
 	const struct stage *stage; /* NULL for an ordinary test */
 } __attribute__((aligned(32)));
 
+/* Whether the text begins as the name of a test does, with an area such as "nmi.". */
+bool catalog_has_area(const char *text);
+
 /* The order in which tests run and are listed: by area, interrupts first, then by name. */
 int catalog_compare(const struct test *a, const struct test *b);
 

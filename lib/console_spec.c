@@ -1,5 +1,6 @@
 #include "lib/console_spec.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -34,6 +35,36 @@ static bool take_number(const char **text, uint64_t least, uint64_t most, uint64
 	return number_scan(text, value) && *value >= least && *value <= most;
 }
 
+/* What follows "uart8250,". Given no rate, Linux keeps the one that is set. */
+static bool parse_linux_address(struct console_spec *spec, const char **text)
+{
+	spec->baud = 0;
+	if (take(text, "io,") || isdigit((unsigned char)**text))
+		return take_number(text, 1, MAX_IO_ADDRESS, &spec->address);
+	spec->kind = CONSOLE_MMIO;
+	if (take(text, "mmio32,"))
+		spec->stride = 4;
+	else if (take(text, "mmio16,"))
+		spec->stride = 2;
+	else if (!take(text, "mmio,"))
+		return false;
+	return take_number(text, 1, MAX_MMIO_ADDRESS, &spec->address);
+}
+
+/* Linux numbers the UARTs that it finds on PCI after the four legacy ones. */
+static bool parse_tty_number(struct console_spec *spec, const char **text)
+{
+	uint64_t index;
+
+	if (!number_scan(text, &index))
+		return false;
+	if (index < CONSOLE_COM_PORTS)
+		*spec = console_spec_com((unsigned)index);
+	else
+		spec->kind = CONSOLE_PCI;
+	return true;
+}
+
 static bool parse_place(struct console_spec *spec, const char **text)
 {
 	uint64_t port;
@@ -47,7 +78,11 @@ static bool parse_place(struct console_spec *spec, const char **text)
 		spec->kind = CONSOLE_PCI;
 		return true;
 	}
-	if (take(text, "io:"))
+	if (take(text, "ttyS") || take(text, "serial,ttyS"))
+		return parse_tty_number(spec, text);
+	if (take(text, "uart8250,") || take(text, "uart,"))
+		return parse_linux_address(spec, text);
+	if (take(text, "io:") || take(text, "serial,"))
 		return take_number(text, 1, MAX_IO_ADDRESS, &spec->address);
 	if (take(text, "mmio:")) {
 		spec->kind = CONSOLE_MMIO;
@@ -64,19 +99,26 @@ static bool parse_setting(struct console_spec *spec, const char **text)
 	uint32_t *setting = &spec->baud;
 	uint64_t value;
 
+	if (take(text, "keep"))
+		return true;
+	/* As in Linux, the first bare number is the baud rate and the second is the clock. */
 	if (take(text, "stride="))
 		setting = &spec->stride;
-	else if (take(text, "clock="))
+	else if (!take(text, "baud=") && (take(text, "clock=") || spec->baud_given))
 		setting = &spec->clock;
-	else
-		take(text, "baud="); /* a bare number is the baud rate too */
 	if (!take_number(text, 0, UINT32_MAX, &value))
 		return false;
 	*setting = (uint32_t)value;
+	if (setting == &spec->baud) {
+		spec->baud_given = true;
+		if (take(text, "n"))
+			take(text, "8");
+		spec->flow_control = take(text, "r");
+	}
 	return true;
 }
 
-bool console_spec_parse(struct console_spec *spec, const char *text, struct error *error)
+static bool parse(struct console_spec *spec, const char *text, struct error *error)
 {
 	const char *rest = text;
 	bool valid = parse_place(spec, &rest);
@@ -84,11 +126,11 @@ bool console_spec_parse(struct console_spec *spec, const char *text, struct erro
 	while (valid && take(&rest, ","))
 		valid = parse_setting(spec, &rest);
 	if (!valid || *rest)
-		return refuse(
-		        error,
-		        "console=%s: expected auto, pci, com1 to com4, io:ADDRESS or mmio:ADDRESS, "
-		        "then any of ,stride=N ,baud=N ,clock=HZ",
-		        text);
+		return refuse(error,
+		              "console=%s: expected auto, pci, com1 to com4, ttyS0, io:ADDRESS or "
+		              "mmio:ADDRESS, "
+		              "then any of ,stride=N ,baud=N ,clock=HZ; the line is always 8N1",
+		              text);
 	if (spec->stride != 1 && spec->stride != 2 && spec->stride != 4)
 		return refuse(error, "console=%s: the stride must be 1, 2 or 4", text);
 	if (spec->baud &&
@@ -96,5 +138,15 @@ bool console_spec_parse(struct console_spec *spec, const char *text, struct erro
 		return refuse(error,
 		              "console=%s: a UART clock of %lu Hz cannot give that baud rate", text,
 		              (unsigned long)spec->clock);
+	return true;
+}
+
+bool console_spec_parse(struct console_spec *spec, const char *text, struct error *error)
+{
+	struct console_spec parsed;
+
+	if (!parse(&parsed, text, error))
+		return false;
+	*spec = parsed;
 	return true;
 }

@@ -28,7 +28,7 @@ unsigned cpuset_count(const struct cpuset *set)
 bool cpuset_parse(struct cpuset *set, const char *list)
 {
 	*set = (struct cpuset){0};
-	do {
+	for (;; list++) {
 		uint64_t first;
 
 		if (!number_scan(&list, &first))
@@ -44,8 +44,9 @@ bool cpuset_parse(struct cpuset *set, const char *list)
 			return false;
 		for (uint64_t cpu = first; cpu <= last; cpu++)
 			cpuset_add(set, (unsigned)cpu);
-	} while (*list++ == ',');
-	return !list[-1];
+		if (*list != ',')
+			return !*list;
+	}
 }
 
 const char *cpuset_format(const struct cpuset *set, char *list, size_t size)

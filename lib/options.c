@@ -5,6 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "lib/catalog.h"
+#include "lib/foreign_words.h"
 #include "lib/number.h"
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -25,6 +27,9 @@ struct option {
 	struct option_help help;
 	parse_fn *parse;
 	size_t field;
+	/* Globs of tests. If none of them runs, a warning says that the option has no effect. */
+	const char *read_by;
+	bool adds_up; /* a second one does not override the first */
 	uint64_t least, most;
 	const char *const *words;
 	const char *range;  /* of a time, in words */
@@ -41,10 +46,15 @@ static bool refuse_value(const struct option *option, const char *value, struct 
 	return refuse(error, "%s=%s: expected %s", option->help.name, value, option->help.values);
 }
 
+static bool spells(const char *word, const char *text, size_t length)
+{
+	return strlen(word) == length && strncasecmp(word, text, length) == 0;
+}
+
 static int word_index(const char *const *words, const char *text, size_t length)
 {
 	for (int i = 0; words[i]; i++)
-		if (strlen(words[i]) == length && strncasecmp(words[i], text, length) == 0)
+		if (spells(words[i], text, length))
 			return i;
 	return -1;
 }
@@ -112,18 +122,17 @@ static bool parse_word(const struct option *option, struct options *options, con
 static bool parse_word_set(const struct option *option, struct options *options, const char *value,
                            struct error *error)
 {
-	const char *rest = value;
 	unsigned set = 0;
 
-	do {
+	for (const char *rest = value; rest;) {
 		const size_t length = strcspn(rest, ",");
 		const int index = word_index(option->words, rest, length);
 
 		if (index < 0)
 			return refuse_value(option, value, error);
 		set |= BIT(index);
-		rest += length;
-	} while (*rest++);
+		rest = rest[length] ? rest + length + 1 : NULL;
+	}
 	*(unsigned *)field_of(option, options) = set;
 	return true;
 }
@@ -140,12 +149,7 @@ static bool parse_cpus(const struct option *option, struct options *options, con
 static bool parse_console(const struct option *option, struct options *options, const char *value,
                           struct error *error)
 {
-	struct console_spec spec;
-
-	if (!console_spec_parse(&spec, value, error))
-		return false;
-	*(struct console_spec *)field_of(option, options) = spec;
-	return true;
+	return console_spec_parse(field_of(option, options), value, error);
 }
 
 static const struct option table[] = {
@@ -165,15 +169,18 @@ static const struct option table[] = {
         {.help = {"pairs", "few|all", "the CPU pairs that nmi.cross measures"},
          .parse = parse_word,
          .field = FIELD(pairs),
+         .read_by = "nmi.cross",
          .words = WORDS("few", "all")},
         {.help = {"targets", "spin|hlt|mwait,...",
                   "how the target of nmi.cross waits (default: each)"},
          .parse = parse_word_set,
          .field = FIELD(targets),
+         .read_by = "nmi.cross",
          .words = target_state_names},
         {.help = {"mwait", "HINT", "the MWAIT hint of a waiting target (default: 0, which is C1)"},
          .parse = parse_number,
          .field = FIELD(mwait_hint),
+         .read_by = "nmi.cross,soak.*",
          .most = 0xff},
         {.help = {"events", "EVENT,...", "events to count or sample, in perf's spelling"},
          .parse = parse_text,
@@ -181,23 +188,27 @@ static const struct option table[] = {
         {.help = {"period", "N", "sample the events once every N, instead of counting them"},
          .parse = parse_number,
          .field = FIELD(period),
+         .read_by = "pmc.events",
          .least = 1,
          .most = INT64_MAX},
         {.help = {"workload", "mixed|spin|branches|chase|stream",
                   "the code that the events observe"},
          .parse = parse_word,
          .field = FIELD(workload),
+         .read_by = "pmc.events",
          .words = workload_names},
         {.help = {"branches", "any|any_call|any_ret|ind_call|ind_jmp|call|cond|stack|u|k,...",
                   "attach a branch stack to each counter sample"},
          .parse = parse_word_set,
          .field = FIELD(branches),
+         .read_by = "pmc.events",
          .words = WORDS("any", "any_call", "any_ret", "ind_call", "ind_jmp", "call", "cond",
                         "stack", "u", "k")},
         {.help = {"duration", "TIME",
                   "how long a soak or the workload runs: 500ms, 12h, up to 168h"},
          .parse = parse_time,
          .field = FIELD(duration_ns),
+         .read_by = "pmc.events,uncore.bandwidth,soak.*",
          .least = 1000,
          .most = 168 * NS_PER_HOUR,
          .range = "1us to 168h (7 days)",
@@ -205,22 +216,26 @@ static const struct option table[] = {
         {.help = {"threshold", "TIME", "a soak's values above this are outliers (default: 10us)"},
          .parse = parse_time,
          .field = FIELD(threshold_ns),
+         .read_by = "soak.*",
          .least = 1,
          .most = NS_PER_HOUR,
          .range = "1ns to 1h"},
         {.help = {"interval", "TIME", "the mean time between a soak's interrupts (default: 100us)"},
          .parse = parse_time,
          .field = FIELD(interval_ns),
+         .read_by = "soak.timer,soak.nmi",
          .least = 10000,
          .most = NS_PER_SECOND,
          .range = "10us to 1s"},
         {.help = {"load", "none|cpu|memory|ipi|all", "what the other CPUs do in a soak"},
          .parse = parse_word,
          .field = FIELD(load),
+         .read_by = "soak.*",
          .words = load_names},
         {.help = {"idle", "spin|hlt|mwait", "how a CPU waits in a soak (default: hlt)"},
          .parse = parse_word,
          .field = FIELD(idle),
+         .read_by = "soak.timer,soak.nmi",
          .words = target_state_names},
         {.help = {"c1e", "off|on", "switch C1E for the run"},
          .parse = parse_word,
@@ -236,7 +251,8 @@ static const struct option table[] = {
          .words = WORDS("off", "on")},
         {.help = {"msr", "ADDRESS:VALUE[/MASK],...", "write these MSRs on every CPU, for the run"},
          .parse = parse_msrs,
-         .field = FIELD(msr_changes)},
+         .field = FIELD(msr_changes),
+         .adds_up = true},
         {.help = {"raw", "off|on", "print every sample of the events"},
          .parse = parse_word,
          .field = FIELD(raw),
@@ -261,26 +277,97 @@ static const struct option table[] = {
          .words = WORDS("poweroff", "reboot", "halt")},
 };
 
-static bool parse_one(struct options *options, char *word, struct error *error)
-{
-	const char *value = word;
-	const char *name = strsep((char **)&value, "=");
+_Static_assert(ARRAY_SIZE(table) <= 64, "options.given has a bit for each");
 
-	for (const struct option *option = table; option < table + ARRAY_SIZE(table); option++) {
-		if (strcasecmp(name, option->help.name) != 0)
-			continue;
-		if (!value)
-			return refuse(error, "%s needs a value: %s=%s", name, name,
-			              option->help.values);
-		return option->parse(option, options, value, error);
+static const struct option *find_option(const char *name, size_t length)
+{
+	for (const struct option *option = table; option < table + ARRAY_SIZE(table); option++)
+		if (spells(option->help.name, name, length))
+			return option;
+	return NULL;
+}
+
+static uint64_t bit_of(const struct option *option)
+{
+	return BIT(option - table);
+}
+
+static void set_aside(struct options *options, const char *word)
+{
+	const size_t used = strlen(options->foreign);
+
+	snprintf(options->foreign + used, sizeof(options->foreign) - used, " %s", word);
+}
+
+/* Linux's early console is where a VMM listens, so it serves where there is no console=. */
+static bool take_early_console(struct options *options, const char *word)
+{
+	const size_t length = strcspn(word, "=");
+	struct error ignored;
+
+	return word[length] &&
+	       (spells("earlycon", word, length) || spells("earlyprintk", word, length)) &&
+	       !(options->given & bit_of(find_option("console", strlen("console")))) &&
+	       console_spec_parse(&options->console, word + length + 1, &ignored);
+}
+
+static bool parse_unknown(struct options *options, const char *word, struct error *error)
+{
+	const int length = (int)strcspn(word, "=");
+
+	for (const struct option *option = table; option < table + ARRAY_SIZE(table); option++)
+		if (is_misspelling(word, option->help.name))
+			return refuse(error, "unknown option '%.*s'; did you mean %s=?", length,
+			              word, option->help.name);
+	if (!word[length] && catalog_has_area(word + (*word == '-')))
+		return refuse(error, "unknown option '%s'; tests go in one list, tests=A,B", word);
+	if (!options->unfamiliar && !has_foreign_form(word))
+		options->unfamiliar = word;
+	set_aside(options, word);
+	return true;
+}
+
+static bool parse_one(struct options *options, const char *word, struct error *error)
+{
+	const size_t length = strcspn(word, "=");
+	const struct option *option = find_option(word, length);
+
+	if (take_early_console(options, word))
+		return true;
+	if (is_linux_parameter(word)) {
+		set_aside(options, word);
+		return true;
 	}
-	return refuse(error, "unknown option '%s'", name);
+	if (!option)
+		return parse_unknown(options, word, error);
+	if (!word[length])
+		return refuse(error, "%s needs a value: %s=%s", word, word, option->help.values);
+	if (!option->adds_up)
+		options->overridden |= options->given & bit_of(option);
+	options->given |= bit_of(option);
+	return option->parse(option, options, word + length + 1, error);
+}
+
+/* Ends the word at *rest and steps over it. As in Linux, double quotes keep blanks in a word. */
+static char *next_word(char **rest)
+{
+	char *word = *rest + strspn(*rest, BLANKS);
+	char *end = word + strcspn(word, BLANKS "\"");
+
+	while (*end == '"') {
+		end = strchr(end + 1, '"') ?: end;
+		end += 1 + strcspn(end + 1, BLANKS "\"");
+	}
+	*rest = *end ? end + 1 : end;
+	*end = '\0';
+	return word;
 }
 
 bool options_parse(struct options *options, const char *line, struct error *error)
 {
 	struct error later;
 	bool valid = true;
+	bool for_init = false;
 	char *rest = options->words;
 
 	*options = (struct options){.targets = BIT(TARGET_STATES) - 1,
@@ -292,9 +379,14 @@ bool options_parse(struct options *options, const char *line, struct error *erro
 	if (snprintf(options->words, sizeof(options->words), "%s", line) > OPTIONS_MAX_LENGTH)
 		valid = refuse(error, "the options are longer than %d characters",
 		               OPTIONS_MAX_LENGTH);
-	for (char *word = strsep(&rest, BLANKS); word; word = strsep(&rest, BLANKS))
-		if (*word && !parse_one(options, word, valid ? error : &later))
+	for (const char *word = next_word(&rest); *word; word = next_word(&rest)) {
+		/* What follows "--" is for Linux's init. */
+		for_init |= strcmp(word, "--") == 0;
+		if (for_init && !find_option(word, strcspn(word, "=")))
+			set_aside(options, word);
+		else if (!parse_one(options, word, valid ? error : &later))
 			valid = false;
+	}
 	if (valid && !options->events && (options->period || options->branches))
 		return refuse(error, "%s= needs events=", options->period ? "period" : "branches");
 	return valid;
@@ -303,4 +395,9 @@ bool options_parse(struct options *options, const char *line, struct error *erro
 const struct option_help *options_help(size_t index)
 {
 	return index < ARRAY_SIZE(table) ? &table[index].help : NULL;
+}
+
+const char *options_read_by(size_t index)
+{
+	return table[index].read_by;
 }

@@ -96,12 +96,17 @@ struct options {
 	struct msr_changes msr_changes;
 	struct cpuset cpu_list;
 	struct console_spec console;
+	uint64_t given, overridden; /* a bit for each option, by its index in options_help() */
+	char foreign[OPTIONS_MAX_LENGTH +
+	             2]; /* the words that are no options, each after a blank */
+	const char
+	        *unfamiliar; /* the first of them that does not look like Linux's either, or NULL */
 	char words[OPTIONS_MAX_LENGTH + 1];
 };
 
 /*
  * Refuses the first bad option, but applies every good one, so that the complaint can still go
- * to the right console.
+ * to the right console. A word that is nothing like an option is set aside as foreign.
  */
 bool options_parse(struct options *options, const char *line, struct error *error);
 
@@ -111,3 +116,6 @@ struct option_help {
 
 /* The options one by one, for --help. NULL after the last. */
 const struct option_help *options_help(size_t index);
+
+/* The globs of the tests that read that option; NULL if it is not for tests in particular. */
+const char *options_read_by(size_t index);

@@ -3,9 +3,11 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #define CRC_POLYNOMIAL UINT32_C(0xedb88320)
-#define BODY_LIMIT (RECORD_MAX_LENGTH - (sizeof(" *01234567") - 1))
+/* It leaves room for the CRC, and for the sequence number to grow by 9 digits. */
+#define BODY_LIMIT (RECORD_MAX_LENGTH - (sizeof(" *01234567") - 1) - 9)
 
 uint32_t record_crc(const char *bytes, size_t length)
 {
@@ -65,6 +67,18 @@ void record_begin(struct record *record, uint32_t run, uint32_t sequence, const 
 {
 	record->length = 0;
 	append(record, RECORD_MARKER "%08" PRIx32 " %" PRIu32 " %s", run, sequence, type);
+}
+
+void record_renumber(struct record *record, uint32_t sequence)
+{
+	char *old = record->line + strlen(RECORD_MARKER "01234567 ");
+	const size_t old_width = strcspn(old, " ");
+	char digits[16];
+	const size_t width = (size_t)snprintf(digits, sizeof(digits), "%" PRIu32, sequence);
+
+	memmove(old + width, old + old_width, strlen(old + old_width) + 1);
+	memcpy(old, digits, width);
+	record->length = record->length + width - old_width;
 }
 
 void record_number(struct record *record, const char *key, uint64_t value)

@@ -25,6 +25,9 @@ static inline bool record_escapes(unsigned char byte)
 
 void record_begin(struct record *record, uint32_t run, uint32_t sequence, const char *type);
 
+/* For a record that others have overtaken since it was begun. */
+void record_renumber(struct record *record, uint32_t sequence);
+
 /* A field that would take the record past its limit is left out whole. */
 void record_number(struct record *record, const char *key, uint64_t value);
 void record_signed(struct record *record, const char *key, int64_t value);

@@ -48,11 +48,13 @@ static void copy_string(struct bytes structure, size_t field, char *text, size_t
 struct smbios_names smbios_parse_names(struct bytes table)
 {
 	struct smbios_names names = {0};
-	struct bytes structure;
 
-	for (size_t offset = 0;
-	     (structure = structure_at(table, offset)).size && structure.data[0] != TYPE_END;
-	     offset += structure.size) {
+	for (size_t offset = 0;;) {
+		const struct bytes structure = structure_at(table, offset);
+
+		if (!structure.size || structure.data[0] == TYPE_END)
+			return names;
+		offset += structure.size;
 		if (structure.data[0] == TYPE_FIRMWARE) {
 			COPY_STRING(structure, 4, names.firmware_vendor);
 			COPY_STRING(structure, 5, names.firmware_version);
@@ -62,5 +64,4 @@ struct smbios_names smbios_parse_names(struct bytes table)
 			COPY_STRING(structure, 5, names.system_product);
 		}
 	}
-	return names;
 }

@@ -21,7 +21,7 @@ uint64_t srat_node_of_cpu(struct bytes table, uint32_t apic_id)
 {
 	size_t offset = FIRST_ENTRY;
 
-	for (struct bytes entry; (entry = acpi_next_entry(table, &offset)).size;) {
+	for_each_acpi_entry(entry, table, &offset) {
 		if (entry.data[0] == LOCAL_APIC && bytes_read(entry, 3, 1) == apic_id &&
 		    (bytes_read(entry, 4, 4) & ENABLED))
 			return narrow(table,
@@ -36,7 +36,7 @@ uint64_t srat_node_of_cpu(struct bytes table, uint32_t apic_id)
 bool srat_next_memory(struct bytes table, size_t *cursor, struct srat_memory *memory)
 {
 	*cursor = *cursor ?: FIRST_ENTRY;
-	for (struct bytes entry; (entry = acpi_next_entry(table, cursor)).size;) {
+	for_each_acpi_entry(entry, table, cursor) {
 		if (entry.data[0] != MEMORY || !(bytes_read(entry, 28, 4) & ENABLED))
 			continue;
 		const uint64_t start = bytes_read(entry, 8, 8);

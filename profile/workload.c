@@ -1,6 +1,6 @@
 #include "profile/workload.h"
 
-#include "arch/x86/memory/numa.h"
+#include "arch/x86/firmware/numa.h"
 #include "arch/x86/smp/watchdog.h"
 #include "kernel/test.h"
 #include "lib/random.h"

@@ -10,16 +10,19 @@ includes() {
 
 includes | awk '
 	BEGIN {
-		split("lib arch nmi pmu pmu/* kernel", rooms)
+		top = split("lib arch/cpu arch/memory arch/firmware arch/clock arch/smp arch/console arch/board " \
+			"nmi pmu pmu/* kernel", rooms)
 		for (level in rooms)
 			height[rooms[level]] = level + 0
-		height["profile"] = height["tests/rig"] = 7
-		height["boot"] = height["bench"] = height["tests/checks"] = 8
+		height["profile"] = height["tests/rig"] = top + 1
+		height["boot"] = height["bench"] = height["tests/checks"] = top + 2
 	}
 	function room(path, part) {
 		if (path ~ /^pmu\/[^\/]+\// && path !~ /^pmu\/pure\//)
 			return "pmu/*"
 		split(path, part, "/")
+		if (part[1] == "arch")
+			return "arch/" part[3]
 		return part[1] == "tests" ? "tests/" part[2] : part[1]
 	}
 	function pure(path) { return path ~ /^lib\/|\/pure\// }
@@ -38,3 +41,5 @@ includes | awk '
 	END { exit refused }' >&2
 
 includes | tsort >/dev/null
+# In arch/, a source file and its header count as one, so no two of them call each other.
+includes | sed -nE 's/^(arch[^.]*)\S* ([^.]*).*/\1 \2/p' | tsort >/dev/null

@@ -1,5 +1,5 @@
 /* The #DB stub while stepping. The periods of a sweep must outlast it, so it is short. */
-#include "arch/x86/memory/layout.h"
+#include "arch/x86/cpu/layout.h"
 #include "arch/x86/cpu/vectors.h"
 
 #include "kernel/function.inc"

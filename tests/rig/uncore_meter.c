@@ -1,7 +1,7 @@
 #include "tests/rig/uncore_meter.h"
 
 #include "arch/x86/clock/wait.h"
-#include "arch/x86/memory/numa.h"
+#include "arch/x86/firmware/numa.h"
 #include "arch/x86/smp/cpu_call.h"
 #include "arch/x86/smp/watchdog.h"
 #include "kernel/test.h"

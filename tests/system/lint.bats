@@ -16,6 +16,9 @@ refused() {
 	expect 0 make -s lint-includes
 	refused lib/new.c arch/x86/cpu/cpu.h
 	refused arch/x86/cpu/new.c nmi/nmi.h
+	refused arch/x86/cpu/new.c arch/x86/memory/memory.h
+	refused arch/x86/memory/new.c arch/x86/firmware/firmware.h
+	refused arch/x86/smp/new.c arch/x86/console/console.h
 	refused nmi/new.c pmu/event.h
 	refused pmu/new.c pmu/ibs/ibs.h
 	refused pmu/pure/new.c pmu/ibs/pure/caps.h
@@ -28,4 +31,11 @@ refused() {
 	refused tests/rig/new.c tests/checks/ibs/cycles.h
 	refused sim/new.c lib/bits.h
 	refused tools/new.c pmu/event.h
+}
+
+@test "lint refuses two files of arch/ that call each other" {
+	copy_of_the_tree
+	echo '#include "arch/x86/memory/pages.h"' >>arch/x86/memory/memory.c
+	expect 2 make -s lint-includes
+	contains "$stderr" arch/x86/memory/pages
 }

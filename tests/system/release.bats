@@ -45,7 +45,7 @@ changes_since() {
 	make -s build/pmuscope.elf
 	need_simulator
 	boot 0 --kernel build/pmuscope.elf --sim zen4 --noisy 'tests=*.released*'
-	for name in pmc.released pmc.released-calls irq.released; do verdict "$name" pass; done
+	for name in pmc.released pmc.released-calls pmc.released-waits irq.released; do verdict "$name" pass; done
 	holds '.tables.released[0].answer == 42 and .measurements[0].count == 200'
 	holds '[.tests[].notes[].kind] | sort == ["erratum", "observation"]'
 	boot 1 --kernel build/pmuscope.elf --fault pmc-overcount tests=pmc.released

@@ -136,8 +136,8 @@ Test(options, a_refusal_names_the_cause)
 
 Test(options, the_console_is_set_even_after_a_bad_option)
 {
-	cr_expect_not(options_parse(&options, "first second console=com2,9600", &error));
-	expect_part(error.text, "first");
+	cr_expect_not(options_parse(&options, "sample test console=com2,9600", &error));
+	expect_part(error.text, "'sample'");
 	expect_eq(options.console.address, 0x2f8);
 	expect_eq(options.console.baud, 9600);
 }

@@ -75,4 +75,8 @@ void kernel_check_options(const struct kernel *kernel, const char *line, struct 
 	     !catalog_check_globs((const void *)tests->data, tests->len, options->tests, &error)) ||
 	    (options->events && !event_list_parse(&events, options->events, &error)))
 		die("%s", error.text);
+	/* The kernel lets any VMM's word pass, but here it was the user who typed it. */
+	if (options->unfamiliar)
+		die("unknown option '%.*s'", (int)strcspn(options->unfamiliar, "="),
+		    options->unfamiliar);
 }

@@ -33,6 +33,9 @@ COMMAND(image, .usage = "-o FILE [OPTION=VALUE...]", .most = ANY_NUMBER,
 	if (!output)
 		die("image needs -o FILE");
 	kernel_check_options(kernel, line, &options);
+	if (*options.foreign)
+		say("these words are no options of pmuscope, and have no effect:%s",
+		    options.foreign);
 	if (kind == KIND_NETBOOT) {
 		grub_write_netboot(kernel, line, output);
 		say("have DHCP name pmuscope/x86_64-efi/core.efi for UEFI, or "

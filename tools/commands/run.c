@@ -63,6 +63,17 @@ static void check_guest(const struct guest *guest, const struct arguments *argum
 		close(open_input(given.image, &size));
 }
 
+static bool takes_samples(const struct kernel *kernel, const struct options *options)
+{
+	for (unsigned i = 0; i < kernel->tests->len && options->tests; i++) {
+		const struct test *test = &g_array_index(kernel->tests, struct test, i);
+
+		if (test->kind == TEST_MEASUREMENT && catalog_selects_test(options->tests, test))
+			return true;
+	}
+	return !options->tests || options->events || options->raw;
+}
+
 static char *checked_options(const struct kernel *kernel, char **words, bool simulated,
                              struct options *options)
 {
@@ -71,7 +82,7 @@ static char *checked_options(const struct kernel *kernel, char **words, bool sim
 	g_autofree char *line = vendor_events_encode(typed, target);
 
 	kernel_check_options(kernel, line, options);
-	if (!simulated || options->samples)
+	if (!simulated || options->samples || !takes_samples(kernel, options))
 		return g_steal_pointer(&line);
 	return g_strconcat(line, *line ? " " : "", SIMULATOR_SAMPLES, NULL);
 }

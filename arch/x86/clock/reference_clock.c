@@ -1,24 +1,23 @@
 #include "arch/x86/clock/reference_clock.h"
 
-#include "arch/x86/clock/wait.h"
 #include "arch/x86/firmware/firmware.h"
 #include "arch/x86/memory/device_register.h"
 
 #define PM_TIMER_HZ 3579545
 
-#define HPET_PERIOD 0x04 /* femtoseconds */
-#define HPET_CONFIG 0x10
-#define HPET_COUNTER 0xf0
+#define HPET_PERIOD 0x04  /* COUNTER_CLK_PERIOD, in femtoseconds */
+#define HPET_CONFIG 0x10  /* General Configuration Register */
+#define HPET_COUNTER 0xf0 /* Main Counter Value Register */
 #define HPET_SIZE 0x400
-#define HPET_ENABLE 1
+#define HPET_ENABLE 1 /* ENABLE_CNF */
 #define HPET_LONGEST_PERIOD 100000000
 #define FEMTOSECONDS UINT64_C(1000000000000000)
 
 #define PIT_HZ 1193182
 #define PIT_CHANNEL_0 0x40
 #define PIT_COMMAND 0x43
-#define PIT_LATCH_0 0x00
-#define PIT_RATE_GENERATOR_0 0x34
+#define PIT_LATCH_0 0x00          /* Counter Latch Command */
+#define PIT_RATE_GENERATOR_0 0x34 /* Mode 2, both bytes */
 
 #define INTERVALS_PER_SECOND 100
 #define POLL_SPACING_TICKS 20000
@@ -123,7 +122,8 @@ static uint64_t time_one_interval(const struct clock *clock)
 	uint64_t elapsed = 0;
 
 	for (unsigned still = 0; elapsed < clock->hz / INTERVALS_PER_SECOND;) {
-		delay_until(tsc_now() + POLL_SPACING_TICKS);
+		for (const uint64_t start = tsc_now(); tsc_now() - start < POLL_SPACING_TICKS;)
+			cpu_pause();
 		const uint32_t step = (clock->read(clock) - previous) & clock->mask;
 
 		still = step ? 0 : still + 1;

@@ -13,13 +13,14 @@
 #define LEAST_BURSTS 8
 
 /* Whether the condition came true in time. It is tried once more after the time is up. */
-#define WAIT_UNTIL(condition, microseconds)                             \
-	({                                                              \
-		struct wait wait_ = {.limit = (microseconds)};          \
-		bool met_;                                              \
-		while (!(met_ = (condition)) && wait_continues(&wait_)) \
-			;                                               \
-		met_;                                                   \
+#define WAIT_UNTIL(condition, microseconds)                    \
+	({                                                     \
+		struct wait wait_ = {.limit = (microseconds)}; \
+		bool met_;                                     \
+		do                                             \
+			met_ = (condition);                    \
+		while (!met_ && wait_continues(&wait_));       \
+		met_;                                          \
 	})
 
 struct wait {
@@ -32,7 +33,8 @@ struct wait {
 ALWAYS_INLINE bool wait_continues(struct wait *wait)
 {
 	compiler_barrier();
-	if (likely(++wait->polls < POLLS_PER_BURST))
+	wait->polls++;
+	if (likely(wait->polls < POLLS_PER_BURST))
 		return true;
 	if (wait->expired)
 		return false;

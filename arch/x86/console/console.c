@@ -13,8 +13,8 @@
 #define LAST_16550_INTERFACE 0x06
 #define BAR_IS_IO BIT(0)
 #define BAR_IS_64_BIT BIT(2)
-#define COMMAND_IO BIT(0)
-#define COMMAND_MEMORY BIT(1)
+#define COMMAND_IO BIT(0)     /* I/O Space Enable */
+#define COMMAND_MEMORY BIT(1) /* Memory Space Enable */
 
 static struct uart uart;
 static uint64_t pace;
@@ -58,7 +58,7 @@ static bool open_any(const struct console_spec *settings)
 	struct console_spec spec;
 
 	if (acpi_parse_spcr(acpi_table("SPCR"), &spec)) {
-		if (settings->baud != CONSOLE_DEFAULT_BAUD)
+		if (settings->baud_given)
 			spec.baud = settings->baud;
 		if (uart_open(&uart, &spec))
 			return true;
@@ -77,8 +77,9 @@ bool console_open(const struct console_spec *wanted)
 	const bool has_address = wanted->kind == CONSOLE_IO || wanted->kind == CONSOLE_MMIO;
 	const struct console_spec last_resort = has_address ? *wanted : console_spec_com(0);
 
-	if (has_address ? uart_open(&uart, wanted)
-	                : wanted->kind == CONSOLE_PCI && open_pci(wanted))
+	if (has_address && uart_open(&uart, wanted))
+		return true;
+	if (wanted->kind == CONSOLE_PCI && open_pci(wanted))
 		return true;
 	/* A port that can only be written, such as a debug console, never answers. */
 	if (!open_any(wanted))

@@ -1,25 +1,25 @@
 #include "arch/x86/console/uart.h"
 
 enum uart_register {
-	DATA,
-	INTERRUPT_ENABLE,
-	FIFO_CONTROL,
-	LINE_CONTROL,
-	MODEM_CONTROL,
-	LINE_STATUS,
+	DATA,             /* THR */
+	INTERRUPT_ENABLE, /* IER */
+	FIFO_CONTROL,     /* FCR */
+	LINE_CONTROL,     /* LCR */
+	MODEM_CONTROL,    /* MCR */
+	LINE_STATUS,      /* LSR */
 	REGISTERS = 8
 };
 enum {
-	DIVISOR_LOW,
-	DIVISOR_HIGH
+	DIVISOR_LOW, /* DLL */
+	DIVISOR_HIGH /* DLM */
 };
 
 #define FIFO_ON_AND_CLEAR 0x07
 #define LINE_8N1 0x03
-#define LINE_DIVISOR_LATCH 0x80
+#define LINE_DIVISOR_LATCH 0x80 /* DLAB */
 #define MODEM_DTR_RTS 0x03
-#define STATUS_ROOM 0x20
-#define STATUS_IDLE 0x40
+#define STATUS_ROOM 0x20 /* THRE */
+#define STATUS_IDLE 0x40 /* TEMT */
 
 /* In ticks, since the UART comes before the TSC's rate is known: about 1 s, and 5 ms. */
 #define FIRST_PATIENCE BIT(32)

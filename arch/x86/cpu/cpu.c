@@ -2,13 +2,12 @@
 
 #include "arch/x86/cpu/descriptors.h"
 #include "arch/x86/cpu/msr.h"
-#include "arch/x86/memory/memory.h"
 
-#define MSR_MICROCODE_REVISION 0x8b
-#define MSR_PAT 0x277
+#define MSR_MICROCODE_REVISION 0x8b /* IA32_BIOS_SIGN_ID; AMD's PATCH_LEVEL */
+#define MSR_PAT 0x277               /* IA32_PAT */
 #define PAT_RESET_VALUE UINT64_C(0x0007040600070406)
-#define MSR_GS_BASE 0xc0000101
-#define MSR_AMD_DE_CFG 0xc0011029
+#define MSR_GS_BASE 0xc0000101    /* IA32_GS_BASE */
+#define MSR_AMD_DE_CFG 0xc0011029 /* DE_CFG */
 #define DE_CFG_LFENCE_SERIALISES BIT(1)
 
 extern char per_cpu_start[], per_cpu_end[];
@@ -27,16 +26,16 @@ static struct cpuid_regs execute_cpuid(const void *context, uint32_t leaf, uint3
 
 const struct cpuid_source this_cpuid = {.query = execute_cpuid};
 
-bool cpu_prepare(unsigned number, uint32_t apic_id)
+size_t cpu_variables_size(void)
 {
-	const char *copy = memory_keep((uintptr_t)per_cpu_end - (uintptr_t)per_cpu_start);
+	return (uintptr_t)per_cpu_end - (uintptr_t)per_cpu_start;
+}
 
-	if (!copy)
-		return false;
-	per_cpu_offsets[number] = (uintptr_t)copy - (uintptr_t)per_cpu_start;
+void cpu_prepare(unsigned number, uint32_t apic_id, void *variables)
+{
+	per_cpu_offsets[number] = (uintptr_t)variables - (uintptr_t)per_cpu_start;
 	*PER_CPU_POINTER(per_cpu_offset, number) = per_cpu_offsets[number];
 	*cpu_by_number(number) = (struct cpu){.number = number, .apic_id = apic_id};
-	return true;
 }
 
 static uint64_t read_microcode_revision(void)
@@ -56,7 +55,7 @@ static uint64_t read_microcode_revision(void)
 /* Families 0Fh and 11h lack the MSR, and their LFENCE orders RDTSC already. */
 static void make_lfence_order_rdtsc(void)
 {
-	const bool always_does = cpuid(0x80000021, 0).eax & BIT(2);
+	const bool always_does = cpuid(0x80000021, 0).eax & BIT(2); /* LFenceAlwaysSerializing */
 	uint64_t config;
 
 	if (boot_cpu_model.vendor == VENDOR_AMD && boot_cpu_model.family >= 0x10 &&
@@ -74,7 +73,7 @@ void cpu_init(unsigned number)
 	if (number == 0)
 		boot_cpu_model = cpu_model_from_cpuid(&this_cpuid);
 	/* PTE_UNCACHED means what it says only under the reset value. */
-	if (cpuid(1, 0).edx & BIT(16))
+	if (cpuid(1, 0).edx & BIT(16)) /* PAT */
 		wrmsr(MSR_PAT, PAT_RESET_VALUE);
 	make_lfence_order_rdtsc();
 	this_cpu()->topology = topology_from_cpuid(&this_cpuid);

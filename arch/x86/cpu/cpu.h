@@ -38,8 +38,9 @@ static inline struct cpuid_regs cpuid(uint32_t leaf, uint32_t subleaf)
 	return cpuid_leaf(&this_cpuid, leaf, subleaf);
 }
 
-/* Gives a CPU that has yet to start its per-CPU variables. False if memory is short. */
-bool cpu_prepare(unsigned number, uint32_t apic_id);
+/* Gives a CPU that has yet to start its per-CPU variables: zeroed memory of that size. */
+size_t cpu_variables_size(void);
+void cpu_prepare(unsigned number, uint32_t apic_id, void *variables);
 
 /* The first thing that a CPU runs: per-CPU base, descriptor tables, identity. */
 void cpu_init(unsigned number);

@@ -1,12 +1,13 @@
 #include "arch/x86/cpu/descriptors.h"
 
-#include "arch/x86/cpu/cpu.h"
+#include "arch/x86/cpu/instructions.h"
+#include "arch/x86/cpu/per_cpu.h"
 #include "arch/x86/cpu/vectors.h"
 
 #define IST_STACK_SIZE 0x2000
-#define GATE_INTERRUPT 0x8e
-#define GATE_FROM_RING_3 0x60
-#define TSS_AVAILABLE UINT64_C(0x89)
+#define GATE_INTERRUPT 0x8e          /* P, and the type of a 64-bit interrupt gate */
+#define GATE_FROM_RING_3 0x60        /* DPL */
+#define TSS_AVAILABLE UINT64_C(0x89) /* P, and the type of an available 64-bit TSS */
 
 /* Index 0 is the stack for an interrupt from ring 3; the others are IST numbers. */
 enum stack {

@@ -1,7 +1,7 @@
 /* Single instructions, as inline functions. */
 #pragma once
 
-#include "arch/x86/memory/layout.h"
+#include "arch/x86/cpu/layout.h"
 #include "lib/cpuid.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))

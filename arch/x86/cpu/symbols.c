@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "arch/x86/memory/layout.h"
+#include "arch/x86/cpu/layout.h"
 
 static uint64_t linked_address(uint64_t address)
 {

@@ -2,7 +2,6 @@
 
 #include "arch/x86/cpu/cpu.h"
 #include "arch/x86/cpu/symbols.h"
-#include "arch/x86/smp/apic.h"
 
 struct fixup {
 	uint64_t fault, resume;
@@ -18,7 +17,7 @@ extern const struct fixup fixups_start[], fixups_end[];
 
 static void (*handlers[VECTORS])(struct trap_frame *frame);
 static void (*panic_hook)(const struct fault *fault);
-static uint64_t stray_interrupts;
+static void (*stray_hook)(void);
 static PER_CPU struct protection *innermost;
 
 void trap_set_handler(unsigned vector, void (*handler)(struct trap_frame *frame))
@@ -26,14 +25,14 @@ void trap_set_handler(unsigned vector, void (*handler)(struct trap_frame *frame)
 	handlers[vector] = handler;
 }
 
-void trap_set_panic(void (*panic)(const struct fault *fault))
+void trap_set_panic(void (*hook)(const struct fault *fault))
 {
-	panic_hook = panic;
+	panic_hook = hook;
 }
 
-uint64_t trap_stray_interrupts(void)
+void trap_set_stray(void (*hook)(void))
 {
-	return stray_interrupts;
+	stray_hook = hook;
 }
 
 static const char *register_instruction_at(uint64_t rip)
@@ -87,10 +86,19 @@ void fault_raise(struct trap_frame *frame, enum fault_kind kind)
 	resume_after_iret(frame, &protection->point);
 }
 
+_Noreturn static void panic(const struct fault *fault)
+{
+	if (panic_hook)
+		panic_hook(fault);
+	halt_forever();
+}
+
 void fault_pass_on(const struct fault *fault)
 {
 	const struct protection *protection = THIS_CPU(innermost);
 
+	if (!protection)
+		panic(fault);
 	*protection->fault = *fault;
 	THIS_CPU(innermost) = protection->outer;
 	resume_at(&protection->point);
@@ -138,19 +146,15 @@ static void handle_exception(struct trap_frame *frame)
 	}
 	const struct fault fault = describe(frame, FAULT_EXCEPTION);
 
-	if (panic_hook)
-		panic_hook(&fault);
-	halt_forever();
+	panic(&fault);
 }
 
 void trap_dispatch(struct trap_frame *frame)
 {
-	if (handlers[frame->vector]) {
+	if (handlers[frame->vector])
 		handlers[frame->vector](frame);
-	} else if (frame->vector < EXCEPTION_VECTORS) {
+	else if (frame->vector < EXCEPTION_VECTORS)
 		handle_exception(frame);
-	} else if (frame->vector != VECTOR_SPURIOUS) {
-		__atomic_add_fetch(&stray_interrupts, 1, __ATOMIC_RELAXED);
-		apic_eoi();
-	}
+	else if (frame->vector != VECTOR_SPURIOUS && stray_hook)
+		stray_hook();
 }

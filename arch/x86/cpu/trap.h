@@ -19,7 +19,8 @@ enum fault_kind {
 	FAULT_EXCEPTION,
 	FAULT_TIMEOUT,   /* the watchdog saw no progress */
 	FAULT_CANCELLED, /* on purpose, by this CPU or another */
-	FAULT_CPU_LOST,  /* the CPU is offline, busy, or no longer answers */
+	FAULT_CPU_LOST,  /* the CPU is offline, or no longer answers */
+	FAULT_REFUSED,   /* a call was misused; `why` says how */
 };
 
 struct fault {
@@ -30,21 +31,22 @@ struct fault {
 	const char *instruction; /* "RDMSR", "WRMSR" or "RDPMC" if one of them faulted, else NULL */
 	uint32_t index;          /* then its ECX */
 	uint64_t value;          /* and its EDX:EAX */
+	const char *why;
 };
 
 /* A handler for an APIC vector sends the EOI itself. NULL restores the default. */
 void trap_set_handler(unsigned vector, void (*handler)(struct trap_frame *frame));
 
 /* What to do about a fault outside fault_protect(). */
-void trap_set_panic(void (*panic)(const struct fault *fault));
+void trap_set_panic(void (*hook)(const struct fault *fault));
 
-/* Interrupts that arrived on a vector with no handler, on all CPUs. */
-uint64_t trap_stray_interrupts(void);
+/* What to do about an interrupt on a vector that has no handler. */
+void trap_set_stray(void (*hook)(void));
 
 /* Calls the function. If it faults, fills *fault and returns false. Calls can nest. */
 bool fault_protect(void (*function)(void *), void *argument, struct fault *fault);
 
-/* Ends the innermost protected call with this fault. */
+/* Ends the innermost protected call with this fault. Outside one, it is a panic. */
 _Noreturn void fault_pass_on(const struct fault *fault);
 
 /* For a handler: its IRET ends the innermost protected call, if there is one. */

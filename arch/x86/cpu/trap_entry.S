@@ -1,5 +1,5 @@
 /* The stubs for untimed vectors, and the two ends of a protected call. */
-#include "arch/x86/memory/layout.h"
+#include "arch/x86/cpu/layout.h"
 #include "arch/x86/cpu/vectors.h"
 
 /* The exceptions for which the CPU pushes an error code: 8, 10-14, 17, 21, 29, 30. */

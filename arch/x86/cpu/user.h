@@ -1,7 +1,7 @@
 /* Running code in ring 3, which sees the whole image again in the lower half. */
 #pragma once
 
-#include "arch/x86/memory/layout.h"
+#include "arch/x86/cpu/layout.h"
 #include "lib/bits.h"
 
 /* Where ring 3 sees a function or variable of the image. */

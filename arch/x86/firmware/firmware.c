@@ -1,9 +1,13 @@
 #include "arch/x86/firmware/firmware.h"
 
 #include "arch/x86/memory/pages.h"
+#include "lib/mp_table.h"
 
 #define MAX_TABLES 256
 #define MAX_TABLE_SIZE (16 * MIB)
+#define BDA_EBDA_SEGMENT 0x40e
+#define BIOS_ROM 0xf0000
+#define BIOS_ROM_SIZE 0x10000
 
 struct acpi_fadt firmware_fadt;
 struct acpi_madt firmware_madt;
@@ -30,9 +34,13 @@ static void add_table(uint64_t address)
 
 struct bytes acpi_nth_table(const char *signature, unsigned n)
 {
-	for (size_t i = 0; i < table_count; i++)
-		if (bytes_match(tables[i], 0, signature) && n-- == 0)
+	for (size_t i = 0; i < table_count; i++) {
+		if (!bytes_match(tables[i], 0, signature))
+			continue;
+		if (n == 0)
 			return tables[i];
+		n--;
+	}
 	return (struct bytes){0};
 }
 
@@ -82,13 +90,27 @@ static struct smbios_table find_smbios_by_efi(uint64_t system_table)
 
 static struct smbios_table find_smbios_in_rom(void)
 {
-	const struct bytes rom = map_firmware(0xf0000, 0x10000);
+	const struct bytes rom = map_firmware(BIOS_ROM, BIOS_ROM_SIZE);
 	struct smbios_table found = {0};
 
 	for (size_t at = 0; at < rom.size && !found.size; at += 16)
 		if (rom.data[at] == '_')
 			found = smbios_parse_entry(bytes_slice(rom, at, SMBIOS_ENTRY_SIZE));
 	return found;
+}
+
+/* The pointer is in the first KiB of the EBDA, in the last of base memory or in the BIOS ROM. */
+static void read_mp_table(void)
+{
+	const uint64_t ebda = bytes_read(map_firmware(BDA_EBDA_SEGMENT, 2), 0, 2) << 4;
+	const struct bytes places[] = {map_firmware(ebda, KIB), map_firmware(639 * KIB, KIB),
+	                               map_firmware(BIOS_ROM, BIOS_ROM_SIZE)};
+	uint32_t address = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
+		for (size_t at = 0; at < places[i].size && !address; at += MP_POINTER_SIZE)
+			address = mp_parse_pointer(bytes_slice(places[i], at, MP_POINTER_SIZE));
+	mp_parse_table(map_firmware(address, MP_TABLE_MAX_SIZE), &firmware_madt);
 }
 
 void firmware_init(const struct boot_info *boot)
@@ -100,4 +122,6 @@ void firmware_init(const struct boot_info *boot)
 	firmware_names =
 	        smbios_parse_names(map_firmware(smbios.address, min_u64(smbios.size, MIB)));
 	read_acpi((struct bytes){boot->rsdp, sizeof(boot->rsdp)});
+	if (!firmware_madt.cpus)
+		read_mp_table();
 }

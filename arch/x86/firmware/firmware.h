@@ -1,4 +1,4 @@
-/* Finding the firmware's tables: ACPI and SMBIOS. */
+/* Finding the firmware's tables: ACPI, SMBIOS and, with no MADT, the MP table. */
 #pragma once
 
 #include "lib/boot_info.h"

@@ -2,10 +2,10 @@
 
 #include "arch/x86/cpu/instructions.h"
 
-#define PORT_ADDRESS 0xcf8
-#define PORT_DATA 0xcfc
+#define PORT_ADDRESS 0xcf8 /* CONFIG_ADDRESS */
+#define PORT_DATA 0xcfc    /* CONFIG_DATA */
 #define ADDRESS_ENABLE BIT(31)
-#define PCI_HEADER 0x0c
+#define PCI_HEADER 0x0c /* Header Type is bits 23:16 */
 #define HEADER_MULTIFUNCTION BIT(23)
 #define FUNCTIONS_PER_DEVICE 8
 

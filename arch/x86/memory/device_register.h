@@ -27,32 +27,32 @@ static inline bool device_register_exists(struct device_register base)
 /* `width` is 1, 2 or 4 bytes. */
 static inline uint32_t device_read(struct device_register base, unsigned offset, unsigned width)
 {
+	const uintptr_t address = (uintptr_t)base.memory + offset;
 	const uint16_t port = base.port + offset;
 
-	if (!base.memory)
-		return width == 1 ? inb(port) : width == 2 ? inw(port) : inl(port);
-	volatile void *address = base.memory + offset;
-
 	if (width == 1)
-		return *(volatile uint8_t *)address;
-	return width == 2 ? *(volatile uint16_t *)address : *(volatile uint32_t *)address;
+		return base.memory ? *(volatile uint8_t *)address : inb(port);
+	if (width == 2)
+		return base.memory ? *(volatile uint16_t *)address : inw(port);
+	return base.memory ? *(volatile uint32_t *)address : inl(port);
 }
 
 static inline void device_write(struct device_register base, unsigned offset, unsigned width,
                                 uint32_t value)
 {
+	const uintptr_t address = (uintptr_t)base.memory + offset;
 	const uint16_t port = base.port + offset;
 
-	if (!base.memory) {
-		width == 1 ? outb(port, value) : width == 2 ? outw(port, value) : outl(port, value);
-		return;
-	}
-	volatile void *address = base.memory + offset;
-
-	if (width == 1)
+	if (base.memory && width == 1)
 		*(volatile uint8_t *)address = value;
-	else if (width == 2)
+	else if (base.memory && width == 2)
 		*(volatile uint16_t *)address = value;
-	else
+	else if (base.memory)
 		*(volatile uint32_t *)address = value;
+	else if (width == 1)
+		outb(port, value);
+	else if (width == 2)
+		outw(port, value);
+	else
+		outl(port, value);
 }

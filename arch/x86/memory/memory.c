@@ -1,8 +1,6 @@
 #include "arch/x86/memory/memory.h"
 
-#include "arch/x86/memory/pages.h"
-
-extern char image_start[], image_end[];
+#include <string.h>
 
 static struct ranges unkept; /* free or borrowed */
 static struct ranges available;
@@ -17,17 +15,21 @@ static void add_whole_pages(struct ranges *set, struct range range)
 	                               align_down(min_u64(range.end, RAM_WINDOW_SIZE), PAGE_SIZE)});
 }
 
-void memory_init(const struct boot_info *boot)
+const struct ranges *memory_init(const struct ranges *map, struct range image)
 {
 	static struct ranges ram;
-	const uint64_t image_size = (uintptr_t)image_end - (uintptr_t)image_start;
 
-	for (size_t i = 0; i < boot->ram.count; i++)
-		add_whole_pages(&ram, boot->ram.items[i]);
+	for (size_t i = 0; i < map->count; i++)
+		add_whole_pages(&ram, map->items[i]);
 	total = ranges_total(&ram);
-	ranges_remove(&ram, (struct range){boot->load_address, boot->load_address + image_size});
-	available = unkept = ram;
-	pages_init(&ram, boot->load_address);
+	ranges_remove(&ram, image);
+	available = ram;
+	unkept = ram;
+	return &ram;
+}
+
+void memory_reach_all(void)
+{
 	reachable.end = UINT64_MAX;
 }
 

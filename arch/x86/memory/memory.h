@@ -1,12 +1,27 @@
 /* Physical memory. One CPU at a time may call these. */
 #pragma once
 
-#include "lib/boot_info.h"
+#include "arch/x86/cpu/layout.h"
+#include "lib/ranges.h"
 
 #define ANYWHERE ((struct range){0, UINT64_MAX})
 
-/* Takes the free RAM over, and switches to the kernel's own page tables. */
-void memory_init(const struct boot_info *boot);
+static inline void *ram_pointer(uint64_t physical)
+{
+	return (void *)(RAM_WINDOW + physical);
+}
+
+static inline uint64_t ram_physical(const void *pointer)
+{
+	return (uintptr_t)pointer - RAM_WINDOW;
+}
+
+/*
+ * Takes over the map's whole pages, less the image, and returns them. It hands out only what the
+ * boot page tables reach, until memory_reach_all() says that the rest is mapped.
+ */
+const struct ranges *memory_init(const struct ranges *map, struct range image);
+void memory_reach_all(void);
 
 /* RAM that was free at boot, in bytes. */
 uint64_t memory_total(void);

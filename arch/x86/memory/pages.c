@@ -1,7 +1,6 @@
 #include "arch/x86/memory/pages.h"
 
 #include "arch/x86/cpu/cpu.h"
-#include "arch/x86/memory/memory.h"
 
 #define PTE_ADDRESS MASK(51, 12)
 #define TABLE_ENTRIES 512
@@ -52,16 +51,19 @@ static bool map_range(uint64_t virtual, uint64_t physical, uint64_t size, uint64
 	return true;
 }
 
-void pages_init(const struct ranges *ram, uint64_t load_address)
+void pages_init(const struct boot_info *boot)
 {
 	const uintptr_t image = (uintptr_t)image_start;
 	const uint64_t image_size = (uintptr_t)image_end - image;
+	const uint64_t load_address = boot->load_address;
+	const struct range loaded = {load_address, load_address + image_size};
+	const struct ranges *ram = memory_init(&boot->ram, loaded);
 
 	root = memory_keep(PAGE_SIZE);
 	asm volatile("mov %%cr3, %0" : "=r"(boot_root));
 	image_load_address = load_address;
 	all_ram = *ram;
-	ranges_add(&all_ram, (struct range){load_address, load_address + image_size});
+	ranges_add(&all_ram, loaded);
 
 	bool mapped =
 	        root && map_range(image, load_address, image_size, PTE_WRITABLE) &&
@@ -73,12 +75,8 @@ void pages_init(const struct ranges *ram, uint64_t load_address)
 		                   range->end - range->start, PTE_WRITABLE);
 	if (!mapped)
 		__builtin_trap();
-	pages_load();
-}
-
-void pages_load(void)
-{
 	asm volatile("mov %0, %%cr3" : : "r"(ram_physical(root)) : "memory");
+	memory_reach_all();
 }
 
 uint64_t pages_boot_root(void)
@@ -101,7 +99,7 @@ static uint64_t claim_addresses(uint64_t size, uint64_t alignment)
 
 static void *map_anywhere(uint64_t physical, size_t size, uint64_t flags)
 {
-	const uint64_t limit = BIT(bits(cpuid(0x80000008, 0).eax, 7, 0) ?: 36);
+	const uint64_t limit = BIT(bits(cpuid(0x80000008, 0).eax, 7, 0) ?: 36); /* MAXPHYADDR */
 
 	if (physical >= limit || size > limit - physical)
 		return NULL;
@@ -131,7 +129,7 @@ const void *map_with_page_size(const void *ram, uint64_t page_size)
 	                           align_down(physical, page_size) + page_size};
 	uint64_t start;
 
-	if (page_size == HUGE_PAGE_SIZE && !(cpuid(0x80000001, 0).edx & BIT(26)))
+	if (page_size == HUGE_PAGE_SIZE && !(cpuid(0x80000001, 0).edx & BIT(26))) /* Page1GB */
 		return NULL;
 	/* A page that spans two memory types behaves in an undefined way. */
 	if (!ranges_find(&all_ram, page, page_size, page_size, &start))

@@ -1,25 +1,14 @@
 /* Page tables. All CPUs share one set; a mapping is added, and never changed or removed. */
 #pragma once
 
-#include "arch/x86/memory/layout.h"
-#include "lib/bytes.h"
-#include "lib/ranges.h"
+#include "arch/x86/memory/memory.h"
+#include "lib/boot_info.h"
 
-static inline void *ram_pointer(uint64_t physical)
-{
-	return (void *)(RAM_WINDOW + physical);
-}
-
-static inline uint64_t ram_physical(const void *pointer)
-{
-	return (uintptr_t)pointer - RAM_WINDOW;
-}
-
-/* Maps the image and `ram` and nothing else, so that no device is ever behind a cached mapping. */
-void pages_init(const struct ranges *ram, uint64_t load_address);
-
-/* Switches this CPU to the tables. */
-void pages_load(void);
+/*
+ * Takes the free RAM over, and switches to tables that map it and the image and nothing else, so
+ * that no device is ever behind a cached mapping.
+ */
+void pages_init(const struct boot_info *boot);
 
 /* The physical address of the tables that the kernel booted on: they also map low memory at 0. */
 uint64_t pages_boot_root(void);

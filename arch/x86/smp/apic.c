@@ -1,38 +1,39 @@
 #include "arch/x86/smp/apic.h"
 
 #include "arch/x86/cpu/cpu.h"
-#include "arch/x86/cpu/vectors.h"
+#include "arch/x86/cpu/trap.h"
 #include "arch/x86/firmware/firmware.h"
 #include "arch/x86/memory/pages.h"
 
-#define MSR_APIC_BASE 0x1b
-#define BASE_X2APIC BIT(10)
-#define BASE_ENABLE BIT(11)
+#define MSR_APIC_BASE 0x1b  /* IA32_APIC_BASE */
+#define BASE_X2APIC BIT(10) /* EXTD */
+#define BASE_ENABLE BIT(11) /* EN */
 #define BASE_ADDRESS MASK(51, 12)
 
-#define APIC_TASK_PRIORITY 0x080
-#define APIC_SPURIOUS 0x0f0
-#define APIC_IN_SERVICE(n) (0x100 + 0x10 * (n))
+#define APIC_TASK_PRIORITY 0x080                /* TPR */
+#define APIC_SPURIOUS 0x0f0                     /* SVR */
+#define APIC_IN_SERVICE(n) (0x100 + 0x10 * (n)) /* ISR */
 #define APIC_LVT_CMCI 0x2f0
-#define APIC_DESTINATION 0x310
+#define APIC_DESTINATION 0x310 /* ICR, bits 63:32 */
 #define APIC_LVT_THERMAL 0x330
 #define APIC_LVT_LINT(pin) (0x350 + 0x10 * (pin))
 #define APIC_LVT_ERROR 0x370
-#define APIC_EXTENDED_FEATURES 0x400
+#define APIC_EXTENDED_FEATURES 0x400 /* AMD's Extended APIC Feature Register */
 
-#define SPURIOUS_ENABLE BIT(8)
-#define COMMAND_BUSY BIT(12)
-#define VERSION_EXTENDED BIT(31)
+#define SPURIOUS_ENABLE BIT(8)   /* APIC Software Enable */
+#define COMMAND_BUSY BIT(12)     /* Delivery Status */
+#define VERSION_EXTENDED BIT(31) /* AMD's EAS */
 #define XAPIC_BROADCAST 0xff
 #define BUSY_POLLS 100000
 
 volatile uint32_t *xapic_registers;
+uint64_t apic_stray_interrupts;
 static uint64_t xapic_address;
 static PER_CPU unsigned extended_lvts;
 
 static bool wants_x2apic(enum apic_choice choice)
 {
-	if (!(cpuid(1, 0).ecx & BIT(21)) || choice == APIC_XAPIC)
+	if (!(cpuid(1, 0).ecx & BIT(21)) || choice == APIC_XAPIC) /* x2APIC */
 		return false;
 	for (unsigned i = 0; i < firmware_madt.cpus; i++)
 		if (firmware_madt.apic_ids[i] >= XAPIC_BROADCAST)
@@ -44,7 +45,7 @@ static bool wants_x2apic(enum apic_choice choice)
 
 bool apic_choose_mode(enum apic_choice choice)
 {
-	if (!(cpuid(1, 0).edx & BIT(9)))
+	if (!(cpuid(1, 0).edx & BIT(9))) /* APIC */
 		return false;
 	const uint64_t base = rdmsr(MSR_APIC_BASE);
 
@@ -58,7 +59,7 @@ bool apic_choose_mode(enum apic_choice choice)
 
 uint32_t apic_enter_mode(void)
 {
-	uint64_t base = rdmsr(MSR_APIC_BASE);
+	const uint64_t base = rdmsr(MSR_APIC_BASE);
 
 	if (xapic_registers) {
 		const uint64_t wanted = (base & ~BASE_ADDRESS) | xapic_address | BASE_ENABLE;
@@ -69,9 +70,9 @@ uint32_t apic_enter_mode(void)
 	}
 	/* The way from disabled to x2APIC is through xAPIC. */
 	if (!(base & BASE_ENABLE))
-		wrmsr(MSR_APIC_BASE, base |= BASE_ENABLE);
+		wrmsr(MSR_APIC_BASE, base | BASE_ENABLE);
 	if (!(base & BASE_X2APIC))
-		wrmsr(MSR_APIC_BASE, base | BASE_X2APIC);
+		wrmsr(MSR_APIC_BASE, base | BASE_ENABLE | BASE_X2APIC);
 	return apic_read(APIC_ID);
 }
 
@@ -111,8 +112,15 @@ static void finish_interrupts_in_service(void)
 			apic_eoi();
 }
 
+static void on_stray(void)
+{
+	__atomic_add_fetch(&apic_stray_interrupts, 1, __ATOMIC_RELAXED);
+	apic_eoi();
+}
+
 void apic_init(void)
 {
+	trap_set_stray(on_stray);
 	this_cpu()->apic_id = apic_enter_mode();
 	const uint32_t version = apic_read(APIC_VERSION);
 	const unsigned last_entry = bits(version, 23, 16);

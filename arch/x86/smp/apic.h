@@ -7,26 +7,27 @@
 #define APIC_ID 0x020
 #define APIC_VERSION 0x030
 #define APIC_EOI 0x0b0
-#define APIC_COMMAND 0x300
+#define APIC_COMMAND 0x300 /* ICR */
 #define APIC_LVT_TIMER 0x320
-#define APIC_LVT_PERFORMANCE 0x340
-#define APIC_TIMER_INITIAL 0x380
-#define APIC_TIMER_CURRENT 0x390
-#define APIC_TIMER_DIVIDE 0x3e0
-#define APIC_EXTENDED_LVT(n) (0x500 + 0x10 * (n)) /* AMD */
+#define APIC_LVT_PERFORMANCE 0x340                /* LVT Performance Monitoring Counters */
+#define APIC_TIMER_INITIAL 0x380                  /* Initial Count Register */
+#define APIC_TIMER_CURRENT 0x390                  /* Current Count Register */
+#define APIC_TIMER_DIVIDE 0x3e0                   /* Divide Configuration Register */
+#define APIC_EXTENDED_LVT(n) (0x500 + 0x10 * (n)) /* AMD's Extended Interrupt LVT */
 
 /* For an LVT entry or an IPI. A fixed interrupt is just its vector. */
-#define APIC_DELIVERY MASK(10, 8)
+#define APIC_DELIVERY MASK(10, 8) /* Delivery Mode */
 #define APIC_SMI 0x200
 #define APIC_NMI 0x400
 #define APIC_INIT 0x500
 #define APIC_STARTUP 0x600
-#define APIC_ASSERT 0x4000
+#define APIC_ASSERT 0x4000 /* Level */
 #define APIC_MASKED 0x10000
 
 #define X2APIC_MSR(offset) (0x800 + ((offset) >> 4))
 
 extern volatile uint32_t *xapic_registers; /* NULL in x2APIC mode */
+extern uint64_t apic_stray_interrupts;     /* on vectors with no handler, on all CPUs */
 
 ALWAYS_INLINE uint32_t apic_read(unsigned offset)
 {

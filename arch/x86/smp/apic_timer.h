@@ -3,7 +3,7 @@
 
 #include "lib/bits.h"
 
-#define MSR_TSC_DEADLINE 0x6e0
+#define MSR_TSC_DEADLINE 0x6e0 /* IA32_TSC_DEADLINE */
 
 enum apic_timer_mode {
 	APIC_TIMER_ONE_SHOT = 0 << 17,

@@ -86,18 +86,33 @@ void cpu_serve_calls(void)
 	}
 }
 
-void cpu_call_start(unsigned cpu, void (*function)(void *), void *argument)
+static bool post(unsigned cpu, void (*function)(void *), void *argument, struct fault *fault)
 {
 	struct mailbox *box = PER_CPU_POINTER(mailbox, cpu);
 
-	if (!cpuset_has(&online_cpus, cpu) || ONCE(box->state) != CALL_IDLE)
-		return;
+	*fault = (struct fault){.kind = FAULT_CPU_LOST, .cpu = cpu};
+	if (!cpuset_has(&online_cpus, cpu))
+		return false;
+	if (ONCE(box->state) != CALL_IDLE) {
+		fault->kind = FAULT_REFUSED;
+		fault->why = "it was given a second call before the first was finished";
+		return false;
+	}
 	cpuset_add(&called_cpus, cpu);
 	box->caller = this_cpu_number();
 	box->function = function;
 	box->argument = argument;
 	__atomic_store_n(&box->state, CALL_POSTED, __ATOMIC_RELEASE);
 	cpu_wake(cpu);
+	return true;
+}
+
+void cpu_call_start(unsigned cpu, void (*function)(void *), void *argument)
+{
+	struct fault fault;
+
+	if (!post(cpu, function, argument, &fault))
+		fault_pass_on(&fault);
 }
 
 /* Serves calls to this CPU meanwhile, since the other one may need it. */
@@ -154,8 +169,7 @@ bool cpu_call(unsigned cpu, void (*function)(void *), void *argument, struct fau
 {
 	if (cpu == this_cpu_number())
 		return fault_protect(function, argument, fault);
-	cpu_call_start(cpu, function, argument);
-	return cpu_call_finish(cpu, fault);
+	return post(cpu, function, argument, fault) && cpu_call_finish(cpu, fault);
 }
 
 void cpu_call_finish_or_fault(unsigned cpu)

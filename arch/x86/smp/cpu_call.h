@@ -15,7 +15,7 @@ bool cpu_call(unsigned cpu, void (*function)(void *), void *argument, struct fau
 /* The CPUs that have been called since this was last cleared. */
 extern struct cpuset called_cpus;
 
-/* The two halves, for another CPU only. A start that failed shows when finishing. */
+/* The two halves, for another CPU only. If it is offline or busy, starting is a fault here. */
 void cpu_call_start(unsigned cpu, void (*function)(void *), void *argument);
 bool cpu_call_finish(unsigned cpu, struct fault *fault);
 

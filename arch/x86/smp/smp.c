@@ -73,9 +73,11 @@ static const char *invite(unsigned number, uint64_t trampoline)
 	if (!apic_can_reach(apic_ids[number]))
 		return "its APIC id needs x2APIC";
 	char *stack = memory_keep(STACK_SIZE);
+	void *variables = memory_keep(cpu_variables_size());
 
-	if (!stack || !cpu_prepare(number, apic_ids[number]))
+	if (!stack || !variables)
 		return "out of memory";
+	cpu_prepare(number, apic_ids[number], variables);
 	ap_stack_tops[ap_stack_count++] = stack + STACK_SIZE;
 	cpuset_add(&invited, number);
 	return NULL;
@@ -93,7 +95,7 @@ static void wake_invited(uint64_t trampoline)
 	send_to_invited(APIC_INIT, INIT_DELAY);
 	send_to_invited(APIC_STARTUP | trampoline / PAGE_SIZE, STARTUP_DELAY);
 	send_to_invited(APIC_STARTUP | trampoline / PAGE_SIZE, STARTUP_DELAY);
-	for (unsigned seen; (seen = ONCE(arrivals)) < ap_stack_count;)
+	for (unsigned seen = 0; seen < ap_stack_count; seen = ONCE(arrivals))
 		if (!WAIT_UNTIL(ONCE(arrivals) != seen, ARRIVAL_GAP))
 			break;
 }
@@ -121,8 +123,8 @@ void smp_start(void (*not_started)(unsigned cpu, uint32_t apic_id, const char *w
 			cpuset_add(&online_cpus, number);
 			continue;
 		}
-		apic_send(apic_ids[number],
-		          APIC_INIT); /* so that it cannot start halfway through a test */
+		/* So that it cannot start halfway through a test. */
+		apic_send(apic_ids[number], APIC_INIT);
 		not_started(number, apic_ids[number], "no answer to INIT and start-up IPIs");
 	}
 }

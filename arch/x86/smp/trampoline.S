@@ -1,5 +1,5 @@
 /* From a start-up IPI to smp_ap_main(). The first part is copied to a page below 1 MiB. */
-#include "arch/x86/memory/layout.h"
+#include "arch/x86/cpu/layout.h"
 
 #define OFFSET(label) (label - trampoline_start)
 

@@ -1,5 +1,5 @@
 /* Call-stack mode, and a call stack for each of two contexts. */
-#include "arch/x86/memory/layout.h"
+#include "arch/x86/cpu/layout.h"
 #include "tests/checks/branch/match.h"
 
 /* Frames that the code at a nest's bottom may add, and so push out of a full stack. */

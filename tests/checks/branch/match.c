@@ -102,7 +102,7 @@ bool expect_in_some_try(const char *what, bool (*try)(void *context, struct erro
 
 	for (unsigned tries = 0; tries < LBR_TRIES; tries++)
 		if (try(context, &error))
-			return true;
+			return test_held();
 	test_fail("%s: %s", what, error.text);
 	return false;
 }

@@ -4,7 +4,7 @@
  */
 #include <inttypes.h>
 
-#include "arch/x86/memory/layout.h"
+#include "arch/x86/cpu/layout.h"
 #include "kernel/test.h"
 #include "tests/rig/ibs_sampling.h"
 

@@ -2,8 +2,8 @@
  * Known traffic shows where it went, and nowhere else. The bounds leave room for prefetching, for
  * slices that have no counters, and for twice what an idle spell of the same length counted.
  */
+#include "arch/x86/firmware/numa.h"
 #include "arch/x86/memory/memory.h"
-#include "arch/x86/memory/numa.h"
 #include "kernel/known_code.h"
 #include "tests/checks/uncore/traffic.h"
 

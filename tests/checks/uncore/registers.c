@@ -88,17 +88,16 @@ static void expect_markers(void *argument)
 		const uint64_t value = rdmsr(uncore_count_msr(&set->pmu->box, 0));
 		const struct pmu *pmu = pmu_by_id(FIELD_GET(MARKER_PMU, value));
 
-		if (value == marker(set))
-			continue;
 		if (pmu && bits(value, 7, 0) == MARKER_TAG)
-			test_fail("in %s, CPU %u reads the marker that CPU %" PRIu64
-			          " wrote to %s, not that of its own domain's CPU %u",
-			          set->pmu->pmu.name, cpu, FIELD_GET(MARKER_CPU, value), pmu->name,
-			          set->owner);
+			EXPECT(value == marker(set),
+			       "in %s, CPU %u reads the marker that CPU %" PRIu64
+			       " wrote to %s, not that of its own domain's CPU %u",
+			       set->pmu->pmu.name, cpu, FIELD_GET(MARKER_CPU, value), pmu->name,
+			       set->owner);
 		else
-			test_fail("in %s, CPU %u reads %#" PRIx64
-			          ", not the marker that CPU %u wrote",
-			          set->pmu->pmu.name, cpu, value, set->owner);
+			EXPECT(value == marker(set),
+			       "in %s, CPU %u reads %#" PRIx64 ", not the marker that CPU %u wrote",
+			       set->pmu->pmu.name, cpu, value, set->owner);
 	}
 }
 

@@ -1,7 +1,7 @@
 #include "tests/checks/uncore/traffic.h"
 
+#include "arch/x86/firmware/numa.h"
 #include "arch/x86/memory/memory.h"
-#include "arch/x86/memory/numa.h"
 #include "arch/x86/smp/cpu_call.h"
 #include "arch/x86/smp/watchdog.h"
 #include "kernel/known_code.h"

@@ -18,7 +18,7 @@
 
 /* Like EXPECT(), but only an observation where no document confirms the expectation. */
 #define EXPECT_IF(confirmed, condition, ...) \
-	((condition) ? true : (((confirmed) ? test_fail : test_observe)(__VA_ARGS__), false))
+	((condition) ? test_held() : (((confirmed) ? test_fail : test_observe)(__VA_ARGS__), false))
 
 struct lines {
 	char *start;

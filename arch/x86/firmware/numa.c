@@ -1,4 +1,4 @@
-#include "arch/x86/memory/numa.h"
+#include "arch/x86/firmware/numa.h"
 
 #include "arch/x86/cpu/cpu.h"
 #include "arch/x86/firmware/firmware.h"

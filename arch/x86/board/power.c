@@ -1,17 +1,17 @@
-#include "arch/x86/firmware/power.h"
+#include "arch/x86/board/power.h"
 
 #include "arch/x86/clock/wait.h"
 #include "arch/x86/firmware/firmware.h"
 #include "arch/x86/memory/device_register.h"
 
-#define PM1_SCI_ENABLED BIT(0)
-#define PM1_SLEEP_TYPE MASK(12, 10)
-#define PM1_SLEEP BIT(13)
-#define REDUCED_SLEEP_TYPE MASK(4, 2)
-#define REDUCED_SLEEP BIT(5)
+#define PM1_SCI_ENABLED BIT(0)        /* SCI_EN of PM1_CNT */
+#define PM1_SLEEP_TYPE MASK(12, 10)   /* SLP_TYPx */
+#define PM1_SLEEP BIT(13)             /* SLP_EN */
+#define REDUCED_SLEEP_TYPE MASK(4, 2) /* SLP_TYPx of SLEEP_CONTROL_REG */
+#define REDUCED_SLEEP BIT(5)          /* SLP_EN */
 
-#define PORT_RESET_CONTROL 0xcf9
-#define RESET_HARD 0x06
+#define PORT_RESET_CONTROL 0xcf9 /* RST_CNT */
+#define RESET_HARD 0x06          /* RST_CPU, SYS_RST */
 #define PORT_KEYBOARD_COMMAND 0x64
 #define KEYBOARD_PULSE_RESET 0xfe
 #define RESET_WAIT (100 * MILLISECOND)

@@ -27,13 +27,13 @@
 #define PTE_PRESENT 0x001
 #define PTE_WRITABLE 0x002
 #define PTE_USER 0x004
-#define PTE_UNCACHED 0x018
+#define PTE_UNCACHED 0x018 /* PCD, PWT */
 #define PTE_ACCESSED_DIRTY 0x060
-#define PTE_LARGE 0x080
+#define PTE_LARGE 0x080 /* PS */
 
 #define CR0_LONG_MODE 0x80010033 /* PG, WP, NE, ET, MP, PE; caches on, which INIT turns off */
 #define CR4_LONG_MODE 0x00000060 /* MCE, PAE */
-#define MSR_EFER 0xc0000080
+#define MSR_EFER 0xc0000080      /* IA32_EFER */
 #define EFER_LME 0x100
 
 #define RFLAGS_FIXED 0x002

@@ -1,4 +1,4 @@
-#include "arch/x86/firmware/chipset.h"
+#include "arch/x86/board/chipset.h"
 
 #include "arch/x86/cpu/vectors.h"
 #include "arch/x86/firmware/firmware.h"
@@ -7,17 +7,17 @@
 
 #define PIC_FIRST 0x20
 #define PIC_SECOND 0xa0
-#define PIC_INITIALISE 0x11
-#define PIC_8086_MODE 0x01
+#define PIC_INITIALISE 0x11 /* ICW1 */
+#define PIC_8086_MODE 0x01  /* ICW4 */
 #define PIC_CASCADE_PIN 2
 
 enum {
-	IOAPIC_SELECT = 0,
-	IOAPIC_DATA = 4
-}; /* in 32-bit words */
+	IOAPIC_SELECT = 0, /* IOREGSEL */
+	IOAPIC_DATA = 4    /* IOWIN */
+};                         /* in 32-bit words */
 #define IOAPIC_SIZE 0x20
-#define IOAPIC_VERSION 0x01
-#define IOAPIC_ENTRY(pin) (0x10 + 2 * (pin))
+#define IOAPIC_VERSION 0x01                  /* IOAPICVER */
+#define IOAPIC_ENTRY(pin) (0x10 + 2 * (pin)) /* IOREDTBL */
 #define IOAPIC_MAX_PINS 120
 
 /*
