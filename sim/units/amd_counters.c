@@ -24,6 +24,13 @@ struct amd {
 	bool extended, v2;
 };
 
+FAULT(wrong_alias, .name = "pmc-wrong-alias",
+      .about = "The legacy address of each counter leads to its neighbour", .profile = "zen4",
+      .applies = has_amd_perfmon_v2);
+FAULT(guest_in_host, .name = "pmc-guest-in-host",
+      .about = "A counter that is for guests only counts in the host too", .profile = "zen4",
+      .applies = is_amd);
+
 /* Returns the counter that an MSR belongs to, or NULL. */
 static struct counter *find_counter(const struct amd *amd, uint32_t msr, bool *is_select)
 {
@@ -31,7 +38,7 @@ static struct counter *find_counter(const struct amd *amd, uint32_t msr, bool *i
 
 	*is_select = !(msr & 1);
 	if (msr - MSR_LEGACY_SELECT < 2 * LEGACY_COUNTERS) {
-		index = msr % LEGACY_COUNTERS;
+		index = (msr + planted(&wrong_alias)) % LEGACY_COUNTERS;
 		*is_select = msr < MSR_LEGACY_COUNTER;
 	} else if (!amd->extended || index >= MAX_GENERAL) {
 		return NULL;
@@ -51,7 +58,8 @@ static bool fits(const struct cpu *cpu, unsigned code, unsigned index)
 static void set_select(struct cpu *cpu, struct counter *counter, unsigned index, uint64_t select)
 {
 	const unsigned code = field_get(select, SELECT_EVENT_HIGH) << 8 | (select & SELECT_EVENT);
-	const bool guest_only = (select & (SELECT_GUEST | SELECT_HOST)) == SELECT_GUEST;
+	const bool guest_only =
+	        (select & (SELECT_GUEST | SELECT_HOST)) == SELECT_GUEST && !planted(&guest_in_host);
 
 	counter->select = select;
 	counter->events = guest_only || !fits(cpu, code, index) ? 0 : amd_events(code, select);
@@ -85,7 +93,8 @@ static enum msr_result write_msr(struct cpu *cpu, void *state, uint32_t msr, uin
 
 	if (!counter && !is_global(amd, msr))
 		return MSR_UNCLAIMED;
-	if (counter && value & ~(is_select ? SELECT_BITS : counter->width_mask))
+	/* Software presets a counter with a negative 64-bit value, and KVM takes that. */
+	if (counter && is_select && value & ~SELECT_BITS)
 		return MSR_FAULT;
 	counters_sync(cpu, counters);
 	if (!counter)
@@ -93,7 +102,7 @@ static enum msr_result write_msr(struct cpu *cpu, void *state, uint32_t msr, uin
 	else if (is_select)
 		set_select(cpu, counter, counter - counters->all, value);
 	else
-		counter->value = value;
+		counter->value = value & counter->width_mask;
 	counters_update(cpu, counters);
 	return MSR_DONE;
 }

@@ -12,6 +12,13 @@
 #define RESPONSE_LOCAL_DRAM (BIT(22) | BIT(26))
 #define RESPONSE_REMOTE BITS(29, 27)
 
+FAULT(no_umask, .name = "pmc-no-umask", .about = "The unit mask does not tell loads from stores",
+      .profile = "skylake", .applies = has_counters);
+FAULT(no_invert, .name = "pmc-no-invert", .about = "The invert bit of a select is ignored",
+      .profile = "skylake", .applies = has_counters);
+FAULT(no_edge, .name = "pmc-no-edge", .about = "The edge bit of a select is ignored",
+      .profile = "zen4", .applies = has_counters);
+
 struct row {
 	uint16_t code;
 	uint8_t umask; /* 0 for any */
@@ -33,6 +40,7 @@ static const struct row intel_rows[] = {
         {0xc4, 0x40, ONLY(FAR_BRANCHES)},
         {0xc4, 0, ONLY(BRANCHES)},
         {0xc5, 0, ONLY(BRANCH_MISSES)},
+        {0x89, 0x7f, ONLY(BRANCH_MISSES)}, /* Nehalem */
         {0xcb, 0x01, ONLY(INTERRUPTS)},
         {0xcc, 0x20, ONLY(LBR_INSERTS)},
         {0xe4, 0x01, ONLY(LBR_INSERTS)},
@@ -105,7 +113,8 @@ static uint64_t look_up(const struct row *rows, size_t count, unsigned code, uin
 	for (const struct row *row = rows; row < rows + count; row++)
 		if (row->code == code &&
 		    (!row->umask || row->umask == field_get(select, SELECT_UMASK)))
-			return row->events;
+			return planted(&no_umask) && row->events & ACCESSES ? ACCESSES
+			                                                    : row->events;
 	return 0;
 }
 
@@ -115,11 +124,11 @@ static uint64_t apply_threshold(uint64_t events, uint64_t select)
 	const unsigned threshold = field_get(select, SELECT_THRESHOLD);
 	const bool steady = events & BITS(EVENT_SLOTS, EVENT_CYCLES);
 
-	if (select & SELECT_EDGE && steady)
+	if (select & SELECT_EDGE && steady && !planted(&no_edge))
 		return 0;
 	if (!threshold || !events)
 		return events;
-	if (select & SELECT_INVERT)
+	if (select & SELECT_INVERT && !planted(&no_invert))
 		return threshold == 1 && steady ? 0 : ONLY(CYCLES);
 	return threshold == 1 ? events : 0;
 }

@@ -78,6 +78,22 @@ FAULT(not_masked, .name = "pmi-not-masked", .about = "A PMI does not mask LVTPC 
       .profile = "skylake", .applies = has_intel_perfmon);
 FAULT(echo, .name = "pmi-double", .about = "One overflow raises two interrupts (KVM before 6.6)",
       .profile = "skylake", .applies = has_intel_perfmon);
+FAULT(no_carry, .name = "pmc-no-carry", .about = "A count does not carry from bit 31 into bit 32",
+      .profile = "skylake", .applies = has_counters);
+FAULT(jumps_at_wrap, .name = "pmc-jumps-at-wrap", .about = "An overflow adds 50 to its counter",
+      .profile = "zen4", .applies = has_counters);
+FAULT(core_reference, .name = "pmc-reference-is-core",
+      .about = "Reference cycles pass at the core's rate", .profile = "skylake",
+      .applies = has_counters);
+FAULT(always_interrupts, .name = "pmi-always",
+      .about = "An overflow interrupts although its interrupt bit is clear", .profile = "skylake",
+      .applies = has_counters);
+FAULT(clears_all, .name = "pmi-clears-all",
+      .about = "Clearing one bit of the global status clears them all", .profile = "zen4",
+      .applies = has_global_registers);
+FAULT(shared_clear, .name = "pmi-shared-status",
+      .about = "Clearing the global status clears every CPU's", .profile = "zen4",
+      .applies = has_global_registers);
 FAULT(masked_amd, .name = "pmi-masked-amd", .about = "A PMI masks LVTPC on AMD (KVM 6.6 to 6.8)",
       .profile = "zen4", .applies = is_amd);
 
@@ -122,7 +138,9 @@ static void overflow(struct cpu *cpu, struct counters *counters, uint64_t overfl
 	if (!planted(&no_status))
 		counters->status |= overflowed | (planted(&reserved_status) ? BIT(FIRST_FIXED) : 0);
 	for_each_bit(i, overflowed) {
-		if (counters->all[i].select & SELECT_INTERRUPT) {
+		if (planted(&jumps_at_wrap))
+			counters->all[i].value += 50;
+		if (counters->all[i].select & SELECT_INTERRUPT || planted(&always_interrupts)) {
 			interrupts = true;
 			raises |= !is_held(cpu, i);
 		}
@@ -144,8 +162,10 @@ static bool counts_in_ring(const struct cpu *cpu, const struct counter *counter)
 /* Returns true if it overflows. */
 static bool advance(struct counter *counter, uint64_t count)
 {
-	const uint64_t sum = (counter->value & counter->width_mask) + count;
+	uint64_t sum = (counter->value & counter->width_mask) + count;
 
+	if (planted(&no_carry) && sum >> 32 == 1 && !(counter->value >> 32))
+		sum = (uint32_t)sum;
 	counter->value = (counter->value & ~counter->width_mask) | (sum & counter->width_mask);
 	return sum > counter->width_mask;
 }
@@ -155,7 +175,7 @@ static uint64_t read_clock(const struct cpu *cpu, uint64_t events)
 	if (events & BIT(EVENT_CYCLES))
 		return cpu_cycles(cpu) / (planted(&slow_cycles) ? 64 : 1);
 	if (events & BIT(EVENT_REFERENCE_CYCLES))
-		return cpu_reference_cycles(cpu);
+		return planted(&core_reference) ? cpu_cycles(cpu) : cpu_reference_cycles(cpu);
 	if (events & BIT(EVENT_SLOTS))
 		return cpu_cycles(cpu) * SLOTS_PER_CYCLE;
 	return cpu_instructions(cpu) + (planted(&overcount) ? cpu_instructions(cpu) / 8 : 0);
@@ -240,7 +260,10 @@ uint64_t counters_status(const struct cpu *cpu, const struct counters *counters)
 
 void counters_clear_status(struct cpu *cpu, struct counters *counters, uint64_t bits)
 {
-	counters->status &= ~bits;
+	if (planted(&shared_clear))
+		for_each_cpu(other)
+			counters_of(other)->status &= ~bits;
+	counters->status &= planted(&clears_all) && bits ? 0 : ~bits;
 	cpu->branches_frozen &= !(bits & STATUS_BRANCHES_FROZEN);
 }
 

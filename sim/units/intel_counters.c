@@ -54,6 +54,11 @@ static bool can_freeze(const struct cpu *cpu)
 	return intel_perfmon_version(cpu) >= 2;
 }
 
+static bool has_in_use(const struct cpu *cpu)
+{
+	return intel_perfmon_version(cpu) >= 4;
+}
+
 FAULT(not_truncated, .name = "pmc-not-truncated",
       .about = "A written counter keeps the bits above its width (KVM before 6.6)",
       .profile = "skylake", .applies = has_intel_perfmon);
@@ -63,6 +68,12 @@ FAULT(no_sign_extension, .name = "pmc-no-sign-extension",
 FAULT(takes_anything, .name = "pmc-no-gp",
       .about = "A write that should fault is dropped without one", .profile = "skylake",
       .applies = has_intel_perfmon);
+FAULT(stuck_select, .name = "pmc-stuck-select",
+      .about = "The edge bit of counter 2's select stays 0", .profile = "skylake",
+      .applies = has_intel_perfmon);
+FAULT(fixed_not_in_use, .name = "pmc-in-use",
+      .about = "IA32_PERF_GLOBAL_INUSE leaves out the fixed counters", .profile = "skylake",
+      .applies = has_in_use);
 FAULT(never_freezes, .name = "pmi-freeze-never",
       .about = "DEBUGCTL bit 12 can be set, but a PMI does not freeze the counters",
       .profile = "skylake", .applies = can_freeze);
@@ -144,7 +155,7 @@ static uint64_t in_use(const struct counters *counters)
 	for_each_bit(i, counters->present)
 		if (counters->all[i].select & (i < FIRST_FIXED ? SELECT_EVENT : SELECT_ENABLE))
 			bits |= BIT(i);
-	return bits;
+	return planted(&fixed_not_in_use) ? bits & ~BITS(39, FIRST_FIXED) : bits;
 }
 
 static uint64_t read_global(const struct cpu *cpu, const struct intel *intel, uint32_t msr)
@@ -219,7 +230,8 @@ static bool write_counter(struct cpu *cpu, struct intel *intel, struct location 
 	if (at.kind == SELECT) {
 		if (value & ~intel->select_bits || (value & SELECT_TSX_CHECKPOINT && at.index != 2))
 			return false;
-		counter->select = value;
+		counter->select =
+		        planted(&stuck_select) && at.index == 2 ? value & ~SELECT_EDGE : value;
 		return true;
 	}
 	if (at.kind == NARROW_COUNTER)

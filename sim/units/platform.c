@@ -42,9 +42,13 @@ static bool has_irperf(const struct cpu *cpu)
 	return cpu_leaf(cpu, 0x80000008, 0).ebx & EXT8_EBX_IRPERF;
 }
 
+FAULT(irperf_always, .name = "pmc-irperf-always",
+      .about = "IRPerfCount counts although HWCR does not enable it", .profile = "zen4",
+      .applies = has_irperf);
+
 static void update_irperf(const struct cpu *cpu, struct platform *platform)
 {
-	if (platform->hwcr & HWCR_IRPERF)
+	if (platform->hwcr & HWCR_IRPERF || planted(&irperf_always))
 		platform->irperf += cpu_instructions(cpu) - platform->irperf_since;
 	platform->irperf_since = cpu_instructions(cpu);
 }

@@ -11,18 +11,17 @@
 NMI_CODE static unsigned poll(struct nmi_source *source, const struct iret_frame *interrupted)
 {
 	struct overflow *overflow = CONTAINER_OF(source, struct overflow, source);
-	const uint32_t status_msr = this_counter_unit()->caps.status_msr;
 	const uint64_t mask = overflow->counter->value_mask;
 	const uint64_t value = overflow->line->probe_values[0] & mask;
 
 	(void)interrupted;
 	if (!overflow->armed || value > mask / 2) /* still negative: the NMI is from elsewhere */
 		return 0;
-	if (overflow->interrupts++ == 0) {
-		overflow->overshoot = value;
-		overflow->status = status_msr ? rdmsr(status_msr) : 0;
-		overflow->lvt = apic_read(APIC_LVT_PERFORMANCE);
-	}
+	overflow->interrupts++;
+	if (overflow->interrupts > 1) /* it may be from elsewhere, and so stays unknown */
+		return 0;
+	overflow->overshoot = value;
+	overflow->lvt = apic_read(APIC_LVT_PERFORMANCE);
 	return 1;
 }
 

@@ -11,12 +11,11 @@ struct overflow {
 	struct interrupt_line *line; /* this CPU's own */
 	const struct counter *counter;
 	uint32_t delivery;
-	bool armed; /* it claims every interrupt from the wrap to disarming */
+	bool armed; /* it counts every interrupt from the wrap to disarming */
 
 	/* Since it was armed. The rest are of the first interrupt. */
 	uint64_t interrupts;
 	uint64_t overshoot; /* the counter, as the entry stub read it */
-	uint64_t status;    /* 0 where there is no such register */
 	uint32_t lvt;
 };
 

@@ -40,14 +40,18 @@ caught_in() {
 	holds --arg text "$4" '.tests[0] | .verdict == "fail" and (.reason | contains($text))'
 }
 
+# The checks that each kind of machine skips.
 HYBRID=(hybrid.routing hybrid.types)
-INTEL=(msr.reserved pmc.sign-extension pmi.freeze pmi.unmask-order)
-GLOBALS=(pmc.reserved-status pmi.status)
+INTEL=(msr.reserved pmc.sign-extension pmi.freeze pmi.unmask-order pmc.in-use pmc.slots)
+AMD=(pmc.guest-only pmc.irperf)
+GLOBALS=(pmc.reserved-status pmi.status pmi.status-clear)
+VERSION_4=(pmc.in-use pmi.status-set)
 
 @test "the checks pass on AMD: legacy, PerfCtrExtCore and PerfMonV2" {
-	passes_but k10 "${HYBRID[@]}" "${INTEL[@]}" "${GLOBALS[@]}" pmc.smt-leak
+	local before_zen4=("${HYBRID[@]}" "${INTEL[@]}" "${GLOBALS[@]}" pmi.status-set pmc.reference-cycles)
+	passes_but k10 "${before_zen4[@]}" pmc.smt-leak pmc.aliases pmc.irperf
 	for profile in zen2 zen3; do
-		passes_but "$profile" "${HYBRID[@]}" "${INTEL[@]}" "${GLOBALS[@]}"
+		passes_but "$profile" "${before_zen4[@]}"
 	done
 	for profile in zen4 zen5; do
 		passes_but "$profile" "${HYBRID[@]}" "${INTEL[@]}"
@@ -55,20 +59,22 @@ GLOBALS=(pmc.reserved-status pmi.status)
 }
 
 @test "the checks pass on Intel's versions 1 to 5" {
+	local old=("${HYBRID[@]}" "${AMD[@]}" pmc.slots)
 	variant skylake eax=0x07300404 eax=0x07300401
-	passes_but variant.cpuid "${HYBRID[@]}" "${GLOBALS[@]}" pmi.freeze
-	passes_but penryn "${HYBRID[@]}" pmc.smt-leak
-	passes_but nehalem "${HYBRID[@]}" pmc.smt-leak pmc.loads
-	passes_but goldmont "${HYBRID[@]}" pmc.smt-leak
-	for profile in haswell haswell-tsx skylake sapphirerapids; do
-		passes_but "$profile" "${HYBRID[@]}"
-	done
+	passes_but variant.cpuid "${old[@]}" "${GLOBALS[@]}" "${VERSION_4[@]}" pmi.freeze pmc.reference-cycles
+	passes_but penryn "${old[@]}" "${VERSION_4[@]}" pmc.smt-leak pmc.aliases
+	passes_but nehalem "${old[@]}" "${VERSION_4[@]}" pmc.smt-leak pmc.aliases pmc.loads
+	passes_but haswell "${old[@]}" "${VERSION_4[@]}"
+	passes_but haswell-tsx "${old[@]}" "${VERSION_4[@]}"
+	passes_but goldmont "${old[@]}" pmc.smt-leak
+	passes_but skylake "${old[@]}"
+	passes_but sapphirerapids "${HYBRID[@]}" "${AMD[@]}"
 }
 
 @test "the checks pass on each core type of a hybrid part, and on version 6" {
-	passes_but alderlake
-	passes_but lunarlake pmc.smt-leak
-	passes_but arrowlake pmc.smt-leak
+	passes_but alderlake "${AMD[@]}"
+	passes_but lunarlake "${AMD[@]}" pmc.smt-leak
+	passes_but arrowlake "${AMD[@]}" pmc.smt-leak
 	holds '[.tables.core_types[] | [.pmu, .core, .counters]] == [
 		["cpu_core", "Lion Cove", "0xf000003ff"], ["cpu_atom", "Skymont", "0x77000000ff"],
 		["cpu_lowpower", "Crestmont", "0x7000000ff"]]'
@@ -160,7 +166,28 @@ GLOBALS=(pmc.reserved-status pmi.status)
 	catches pmc-reserved-status pmc.reserved-status
 }
 
+@test "a named check fails for each fault in a register, and names the register and the values" {
+	catches pmc-stuck-select pmc.read-back
+	contains "$output" "IA32_PERFEVTSEL2 (MSR 0x188), read back, is 0x3ffb3ffff, expected 0x3ffb7ffff"
+	catches pmc-no-carry pmc.carry
+	catches pmc-wrong-alias pmc.aliases
+	catches pmc-in-use pmc.in-use
+	catches pmc-no-umask pmc.event-codes
+	catches pmc-no-invert pmc.threshold
+	catches pmc-no-edge pmc.edge
+	catches pmc-guest-in-host pmc.guest-only
+	catches pmc-reference-is-core pmc.reference-cycles --noisy
+	catches pmc-slow-cycles pmc.slots --sim sapphirerapids
+	catches pmc-irperf-always pmc.irperf
+	catches pmc-rdpmc pmc.neighbours
+}
+
 @test "a named check fails for each fault in interrupts" {
+	catches pmi-always pmi.enable
+	catches pmi-clears-all pmi.status-clear
+	catches pmi-clears-all pmi.status-set
+	catches pmi-shared-status pmc.each-cpu
+	catches pmc-jumps-at-wrap pmi.exact
 	catches pmi-lost pmi.once
 	catches pmi-none pmi.period
 	catches pmi-none pmi.vector
@@ -234,7 +261,7 @@ GLOBALS=(pmc.reserved-status pmi.status)
 	caught_in pmc-enable-order skylake pmi.race "in start"
 	caught_in pmc-stale-status zen4 pmi.race "with a foreign NMI in start"
 	caught_in pmc-torn-read zen2 pmi.race "in read"
-	caught_in pmc-no-poll zen2 pmc.total "event_read(event) is"
+	caught_in pmc-no-poll zen2 pmc.total "after three wraps is"
 	caught_in pmc-claims-any-nmi skylake pmi.foreign unknown
 	caught_in pmc-unknown-id-falls-back alderlake hybrid.routing "an id that no PMU has"
 }

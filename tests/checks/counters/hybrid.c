@@ -69,7 +69,9 @@ static void check_encoding(const struct event_attr *attr, const struct pmu *own)
 	struct event *event = open_naming(*attr, own->id, &error);
 
 	REQUIRE(event, "type %" PRIu32 " is refused by %s: %s", attr->type, own->name, error.text);
-	EXPECT_NEAR(count_turns(event, workload_spin, TURNS), TURNS, TURNS / 100);
+	expect_that(count_turns(event, workload_spin, TURNS), within(TURNS / 100, TURNS),
+	            "the count of a known loop's branches, by type %" PRIu32 " on %s,", attr->type,
+	            own->name);
 	event_close(event);
 	for_each_pmu(other)
 		EXPECT(other == own || !open_naming(*attr, other->id, &error),

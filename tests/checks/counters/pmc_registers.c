@@ -2,34 +2,22 @@
 #include <inttypes.h>
 
 #include "arch/x86/cpu/msr.h"
-#include "kernel/counting.h"
 #include "kernel/known_code.h"
-#include "kernel/test.h"
+#include "tests/checks/counters/registers.h"
 
-#define SHORT_LOOP 100
-#define LEGACY_ALIASES MASK(7, 0) /* no document gives 0xC1 + n for later counters */
+/* Haswell and Nehalem can miss an overflow that is fewer than 32 events away. */
+#define EVENTS_TO_WRAP 64
+#define COUNTING (SELECT_KERNEL | SELECT_ENABLE)
 
-static uint64_t value_of(unsigned number)
+static bool expect_value(unsigned number, uint64_t expected, const char *when)
 {
-	return rdmsr(counter_value_msr(&this_counter_unit()->caps, number));
-}
-
-static void set_value(unsigned number, uint64_t value)
-{
-	wrmsr(counter_value_msr(&this_counter_unit()->caps, number), value);
-}
-
-static void expect_value(unsigned number, uint64_t expected, const char *when)
-{
-	const uint64_t value = value_of(number);
-
-	EXPECT(value == expected, "%s reads 0x%" PRIx64 ", not 0x%" PRIx64 ", %s",
-	       counter_name(number).text, value, expected, when);
+	return expect_that(value_of(number), exactly_hex(expected), "%s, %s,",
+	                   value_name(number).text, when);
 }
 
 static bool has_legacy_alias(unsigned number)
 {
-	return this_counter_unit()->caps.vendor == VENDOR_INTEL && (BIT(number) & LEGACY_ALIASES);
+	return is_intel() && (BIT(number) & LEGACY_ALIASES);
 }
 
 /* An emulator with no PMU is not at fault. Counters that are there and do not count are. */
@@ -43,8 +31,9 @@ static const char *claims_counters(void)
 
 static void fail_each(uint64_t counters, const char *complaint)
 {
-	for_each_bit(number, counters)
-		test_fail("%s %s", counter_name(number).text, complaint);
+	for_each_bit(number, counter_caps()->counters)
+		EXPECT(!(counters & BIT(number)), "%s: %s %s", value_name(number).text,
+		       counter_name(number).text, complaint);
 }
 
 CHECK(pmc_counters, .name = "pmc.counters", .needs = claims_counters,
@@ -76,86 +65,135 @@ static void mark_counters(void)
 		set_value(number, marker_of(number));
 }
 
+static void expect_rdpmc(unsigned number, uint64_t written)
+{
+	expect_value(number, written, "read back");
+	expect_that(rdpmc(counter_rdpmc_index(number)), exactly_hex(written), "%s, by RDPMC %#x,",
+	            value_name(number).text, counter_rdpmc_index(number));
+}
+
 CHECK(pmc_rdpmc, .name = "pmc.rdpmc", .needs = has_counters,
       .about = "RDPMC and RDMSR both give exactly what was written to each counter")
 {
 	mark_counters();
+	for_each_bit(number, this_counter_unit()->usable)
+		expect_rdpmc(number, marker_of(number));
+	/* A narrow write extends its sign, so this sets every bit of any counter. */
 	for_each_bit(number, this_counter_unit()->usable) {
-		const uint64_t value = rdpmc(counter_rdpmc_index(number));
-
-		expect_value(number, marker_of(number), "after that was written");
-		EXPECT(value == marker_of(number),
-		       "RDPMC of %s gives 0x%" PRIx64 ", not 0x%" PRIx64, counter_name(number).text,
-		       value, marker_of(number));
+		set_value(number, counter_value_mask(counter_caps(), number));
+		expect_rdpmc(number, counter_value_mask(counter_caps(), number));
 	}
 }
 
-/* Runs a loop with the counter's own enable and the global one set as given. */
-static void run_with(const struct counter *counter, bool own, bool global)
+/* Runs a loop with the selects and the global control as given, and looks at what moved. */
+static void expect_only_moves(uint64_t selected, uint64_t select_bits, uint64_t global,
+                              const char *when)
 {
-	const uint64_t enable = own ? SELECT_KERNEL | SELECT_ENABLE : 0;
-
-	counter_write_select(counter->number, counter->code.config | enable);
-	counters_enable(global ? BIT(counter->number) : 0);
-	workload_spin(SHORT_LOOP);
-	counters_enable(0);
-	counter_write_select(counter->number, 0);
-}
-
-static void check_enables(struct counter *counter)
-{
-	const struct counter_unit *unit = this_counter_unit();
-	const unsigned number = counter->number;
+	const uint64_t all = busy_counters();
+	const bool counts = select_bits == COUNTING;
+	const uint64_t moving =
+	        counts ? selected & (counter_caps()->control_msr ? global : all) : 0;
 
 	mark_counters();
-	run_with(counter, false, true);
-	expect_value(number, marker_of(number), "after a loop with its own enable clear");
-	if (unit->caps.control_msr) {
-		run_with(counter, true, false);
-		expect_value(number, marker_of(number),
-		             "after a loop with its global enable clear");
+	select_busy(selected, select_bits);
+	run_enabled(global);
+	end_overflows(selected);
+	for_each_bit(number, this_counter_unit()->usable) {
+		/* A hypervisor may have no room for several at once. */
+		const bool documented = !is_guest() || moving == BIT(number);
+
+		if (moving & BIT(number))
+			expect_if(documented, value_of(number) - marker_of(number),
+			          between(1, INT32_MAX), "the rise of %s %s",
+			          value_name(number).text, when);
+		else
+			expect_value(number, marker_of(number), when);
 	}
-	run_with(counter, true, true);
-	EXPECT(value_of(number) > marker_of(number), "%s does not count when it is enabled",
-	       counter_name(number).text);
-	for_each_bit(other, unit->usable & ~BIT(number))
-		expect_value(other, marker_of(other), "after another counter ran");
 }
 
 CHECK(pmc_enable, .name = "pmc.enable", .needs = has_counters,
       .about = "A counter moves only while its own enable and the global one are both set")
 {
-	on_each_counter(check_enables);
+	const uint64_t all = busy_counters();
+
+	expect_only_moves(all & GENERAL_COUNTERS, SELECT_KERNEL | SELECT_USER, all,
+	                  "with its own enable bit clear");
+	expect_only_moves(all, SELECT_ENABLE, all, "with neither of its ring bits set");
+	for_each_bit(number, all) {
+		expect_only_moves(BIT(number), COUNTING, all,
+		                  "when one counter has its own enable set");
+		expect_only_moves(all & ~BIT(number), COUNTING, all,
+		                  "when one counter has its own enable clear");
+		if (counter_caps()->control_msr) {
+			expect_only_moves(all, COUNTING, BIT(number),
+			                  "when one bit of the global control is set");
+			expect_only_moves(all, COUNTING, all & ~BIT(number),
+			                  "when one bit of the global control is clear");
+		}
+	}
 }
 
-static void check_wrap(struct counter *counter)
+/* Runs the counter from that value, and gives how far it came. */
+static uint64_t rise_from(unsigned number, uint64_t value)
 {
-	const struct counter_caps *caps = &this_counter_unit()->caps;
-	const unsigned number = counter->number;
+	set_value(number, value);
+	select_busy(BIT(number), COUNTING);
+	run_enabled(BIT(number));
+	counter_write_select(number, 0);
+	return (value_of(number) - value) & counter_value_mask(counter_caps(), number);
+}
+
+static void expect_status(unsigned number, bool set, const char *when)
+{
+	/* No document says that AMD sets it for a counter that does not interrupt. */
+	if (counter_caps()->status_msr && (is_intel() || !set))
+		expect_that(overflow_status(), exactly_hex((uint64_t)set << number), "%s, %s %s,",
+		            STATUS_NAME, when, value_name(number).text);
+}
+
+static void check_wrap(unsigned number)
+{
+	const uint64_t ones = counter_value_mask(counter_caps(), number);
+	const struct counter_name name = value_name(number);
 
 	/* KVM before 6.6 kept all 64 bits of this write. */
 	if (has_legacy_alias(number))
 		wrmsr(MSR_INTEL_COUNTER + number, UINT64_MAX);
 	else
-		set_value(number, counter->value_mask);
-	expect_value(number, counter->value_mask, "after a write of all ones");
-	run_with(counter, true, true);
-	EXPECT(value_of(number) <= INT32_MAX, "%s does not wrap at %u bits",
-	       counter_name(number).text, counter_width(caps, number));
-	if (caps->vendor != VENDOR_INTEL || !caps->status_msr)
-		return;
-	EXPECT(rdmsr(caps->status_msr) & BIT(number), "%s wraps without setting its status bit",
-	       counter_name(number).text);
+		set_value(number, ones);
+	expect_value(number, ones, "after a write of all ones");
+
+	rise_from(number, -EVENTS_TO_WRAP & ones);
+	expect_that(value_of(number), between(1, INT32_MAX), "%s, well past its wrap at %u bits,",
+	            name.text, counter_width(counter_caps(), number));
+	expect_status(number, true, "after a wrap of");
 	counters_clear_status(BIT(number));
-	run_with(counter, true, true);
-	EXPECT(!(rdmsr(caps->status_msr) & BIT(number)), "%s overflows twice for one wrap",
-	       counter_name(number).text);
+	rise_from(number, value_of(number));
+	expect_status(number, false, "when it was cleared after the wrap of");
 }
 
 CHECK(pmc_width, .name = "pmc.width", .needs = has_counters,
       .about = "A counter holds exactly the bits that CPUID gives it, and wraps once")
 {
-	on_each_counter(check_wrap);
+	for_each_bit(number, busy_counters())
+		check_wrap(number);
+}
+
+CHECK(pmc_carry, .name = "pmc.carry", .needs = has_counters,
+      .about = "A count carries into each bit of each counter, and only the last carry is an "
+               "overflow")
+{
+	for_each_bit(number, busy_counters()) {
+		const uint64_t writable = counter_max_period(counter_caps(), number);
+
+		for (uint64_t power = 2 * EVENTS_TO_WRAP; power - 1 <= writable; power *= 2) {
+			require_that(rise_from(number, power - EVENTS_TO_WRAP),
+			             between(EVENTS_TO_WRAP, INT32_MAX),
+			             "the rise of %s through %#" PRIx64, value_name(number).text,
+			             power);
+			expect_status(number, false, "after a carry inside");
+		}
+	}
 }
 
 /* Moves the counter on, as if that many events had passed. */
@@ -182,7 +220,8 @@ CHECK(pmc_total, .name = "pmc.total", .needs = has_counters,
 		event_poll(event);
 	}
 	event_stop(event);
-	EXPECT_RANGE(event_read(event), leaps * leap, leaps * leap + INT32_MAX);
+	expect_that(event_read(event), between(leaps * leap, leaps * leap + INT32_MAX),
+	            "the total of %s after three wraps", value_name(counter->number).text);
 }
 
 CHECK(pmc_sign_extension, .name = "pmc.sign-extension", .needs = has_intel_counters,
@@ -194,35 +233,9 @@ CHECK(pmc_sign_extension, .name = "pmc.sign-extension", .needs = has_intel_count
 		wrmsr(MSR_INTEL_COUNTER + number, 0x80000001);
 		expect_value(number,
 		             sign_extend(0x80000001, 31) & counter_value_mask(&unit->caps, number),
-		             "after a write of 0x80000001");
+		             "after a write of 0x80000001 to its 32-bit address");
 		wrmsr(MSR_INTEL_COUNTER + number, 0x17fffffff);
-		expect_value(number, 0x7fffffff, "after a write of 0x17fffffff");
-	}
-}
-
-static void expect_refused(uint32_t msr, uint64_t value, const char *what)
-{
-	const uint64_t before = rdmsr(msr);
-
-	if (!wrmsr_guarded(msr, value))
-		return;
-	wrmsr_guarded(msr, before);
-	test_fail("MSR 0x%" PRIx32 " takes %s without a fault", msr, what);
-}
-
-CHECK(msr_reserved, .name = "msr.reserved", .needs = has_intel_counters,
-      .about = "A write to a reserved bit or a read-only counter register faults")
-{
-	const struct counter_unit *unit = this_counter_unit();
-	const struct counter_caps *caps = &unit->caps;
-	const unsigned number = __builtin_ctzll(unit->usable);
-
-	expect_refused(counter_select_msr(caps, number), BIT(63), "a reserved bit");
-	if (caps->counter_msr == MSR_INTEL_FULL_COUNTER)
-		expect_refused(counter_value_msr(caps, number), BIT(caps->general_width),
-		               "a bit above the counter's width");
-	if (caps->status_msr) {
-		expect_refused(caps->control_msr, BIT(31), "a counter that is not there");
-		expect_refused(caps->status_msr, BIT(number), "a write, though it is read-only,");
+		expect_value(number, 0x7fffffff,
+		             "after a write of 0x17fffffff to its 32-bit address");
 	}
 }

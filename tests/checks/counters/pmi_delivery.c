@@ -1,19 +1,17 @@
 /* What the hardware does by itself at an overflow. */
-#include <inttypes.h>
-
 #include "kernel/known_code.h"
-#include "kernel/test.h"
+#include "tests/checks/counters/registers.h"
 #include "tests/rig/overflow.h"
 
 #define ROUNDS 8
-#define SETTLING_TURNS 20000 /* for a second interrupt to show */
-#define TURNS UINT64_C(10000)
+#define TURNS UINT64_C(2000)
+#define LVT_NAME "the LVT performance counter entry"
 
 static void require_interrupt(struct overflow *overflow)
 {
 	overflow_arm(overflow);
 	REQUIRE(overflow_wait(overflow), "an overflow of %s raises no interrupt",
-	        counter_name(overflow->counter->number).text);
+	        value_name(overflow->counter->number).text);
 }
 
 static struct overflow *open_instructions(void)
@@ -21,17 +19,17 @@ static struct overflow *open_instructions(void)
 	return overflow_open(open_hardware(HARDWARE_INSTRUCTIONS, 0, NULL), &nmi_line);
 }
 
-static void check_once(struct counter *counter)
+static void check_once(struct event *event)
 {
-	struct overflow *overflow = overflow_open(&counter->event, &nmi_line);
+	struct overflow *overflow = overflow_open(event, &nmi_line);
 
 	for (unsigned round = 0; round < ROUNDS; round++) {
 		require_interrupt(overflow);
 		workload_spin(SETTLING_TURNS);
 		overflow_disarm(overflow);
-		REQUIRE(overflow->interrupts == 1,
-		        "one overflow of %s raises %" PRIu64 " interrupts",
-		        counter_name(counter->number).text, overflow->interrupts);
+		require_that(overflow->interrupts, exactly(1),
+		             "the number of NMIs for one overflow of %s",
+		             value_name(overflow->counter->number).text);
 	}
 	overflow_close(overflow);
 }
@@ -39,61 +37,70 @@ static void check_once(struct counter *counter)
 CHECK(pmi_once, .name = "pmi.once", .needs = has_counters,
       .about = "Each overflow of each counter raises exactly one interrupt")
 {
-	on_each_counter(check_once);
+	on_each_busy_counter(check_once);
 }
 
-static void check_status(struct counter *counter)
+#define MARGIN UINT64_C(100) /* branches: more than starting and stopping take */
+
+struct near_miss {
+	uint64_t counted, interrupts;
+};
+
+/* Runs a loop with the counter so many branches from its wrap. An SMI only adds to either figure.
+ */
+static struct near_miss run_from(const struct counter *counter, uint64_t before_wrap)
 {
-	const struct counter_unit *unit = this_counter_unit();
+	const volatile uint64_t *delivered = &THIS_CPU_POINTER(irq_line)->delivered;
 	const unsigned number = counter->number;
-	struct overflow *overflow = overflow_open(&counter->event, &nmi_line);
+	struct near_miss least = {UINT64_MAX, UINT64_MAX};
 
-	require_interrupt(overflow);
-	overflow_disarm(overflow);
-	EXPECT((overflow->status & unit->usable) == BIT(number),
-	       "the status is 0x%" PRIx64 " at the interrupt of %s", overflow->status,
-	       counter_name(number).text);
-	EXPECT(!(rdmsr(unit->caps.status_msr) & BIT(number)), "the status bit of %s does not clear",
-	       counter_name(number).text);
-	overflow_close(overflow);
+	for (unsigned run = 0; run < COUNTING_RUNS; run++) {
+		const uint64_t before = *delivered;
+
+		apic_write(APIC_LVT_PERFORMANCE, VECTOR_TIMED);
+		set_value(number, -before_wrap & counter->value_mask);
+		counter_write_select(number, counter->code.config | SELECT_KERNEL | SELECT_ENABLE |
+		                                     SELECT_INTERRUPT);
+		interrupts_off(); /* so that the handler's branches are not counted */
+		counters_enable(BIT(number));
+		workload_spin(TURNS);
+		end_overflows(BIT(number));
+		interrupts_on();
+		workload_spin(SETTLING_TURNS);
+		least.counted = min_u64(least.counted,
+		                        (value_of(number) + before_wrap) & counter->value_mask);
+		least.interrupts = min_u64(least.interrupts, *delivered - before);
+	}
+	return least;
 }
 
-CHECK(pmi_status, .name = "pmi.status", .needs = has_counter_status,
-      .about = "At an interrupt the global status names the counter that overflowed, and clears")
+CHECK(pmi_exact, .name = "pmi.exact", .needs = has_counters,
+      .about = "No interrupt comes before the wrap, and a counter loses no event at it")
 {
-	on_each_counter(check_status);
-}
+	for_each_bit(number, this_counter_unit()->usable & GENERAL_COUNTERS) {
+		struct event *event = open_on_counter(HARDWARE_BRANCHES, number);
 
-static uint64_t undefined_bits(uint64_t status)
-{
-	const struct counter_caps *caps = &this_counter_unit()->caps;
-	const uint64_t intel_only = STATUS_INTEL_METRICS | STATUS_INTEL_TRACE | STATUS_INTEL_SGX |
-	                            STATUS_INTEL_UNCORE | STATUS_INTEL_BUFFER |
-	                            STATUS_INTEL_CONDITION_CHANGED;
+		if (!event)
+			continue;
 
-	return status & ~caps->status_bits & ~(caps->vendor == VENDOR_INTEL ? intel_only : 0);
-}
+		const struct near_miss short_of = run_from(counter_of(event), TURNS + MARGIN);
+		const struct near_miss past = run_from(counter_of(event), TURNS / 2);
 
-CHECK(pmc_reserved_status, .name = "pmc.reserved-status", .needs = has_counter_status,
-      .about = "The global status has no reserved bit set; what it held at boot is reported")
-{
-	const uint64_t at_boot = this_counter_unit()->survey.boot_status;
-	struct overflow *overflow = open_instructions();
-
-	if (at_boot)
-		test_observe("the global status was 0x%" PRIx64 " at boot", at_boot);
-	require_interrupt(overflow);
-	overflow_disarm(overflow);
-	EXPECT(!undefined_bits(overflow->status),
-	       "the global status has the reserved bits 0x%" PRIx64 " set; update the microcode",
-	       undefined_bits(overflow->status));
+		expect_that(short_of.interrupts, exactly(0),
+		            "the number of interrupts from %s, stopped just short of its wrap,",
+		            value_name(number).text);
+		expect_that(past.counted, within(SLACK, short_of.counted),
+		            "the rise of %s in a loop that wraps it", value_name(number).text);
+		event_close(event);
+	}
 }
 
 static void check_masked_entry(struct overflow *overflow)
 {
 	overflow_reload(overflow);
 	workload_spin(SETTLING_TURNS);
-	EXPECT(!overflow->interrupts, "an overflow interrupts while the entry should be masked");
+	expect_that(overflow->interrupts, exactly(0),
+	            "the number of interrupts while " LVT_NAME " should be masked");
 	ONCE(overflow->interrupts) = 0;
 	apic_write(APIC_LVT_PERFORMANCE, APIC_NMI);
 	workload_spin(SETTLING_TURNS);
@@ -105,55 +112,15 @@ static void check_masked_entry(struct overflow *overflow)
 CHECK(pmi_mask, .name = "pmi.mask", .needs = has_counters,
       .about = "Intel masks the APIC's entry at each interrupt and AMD does not; the mask holds")
 {
-	const bool intel = this_counter_unit()->caps.vendor == VENDOR_INTEL;
 	struct overflow *overflow = open_instructions();
 
 	require_interrupt(overflow);
 	overflow_disarm(overflow);
-	if (intel) {
-		EXPECT(overflow->lvt & APIC_MASKED,
-		       "the interrupt leaves the APIC's entry unmasked");
-	} else {
-		EXPECT(!(overflow->lvt & APIC_MASKED),
-		       "the interrupt masks the APIC's entry, as only Intel's should");
+	expect_that(FIELD_GET(APIC_MASKED, overflow->lvt), exactly(is_intel()),
+	            "the mask bit of " LVT_NAME " at an interrupt");
+	expect_that(overflow->lvt & APIC_DELIVERY, exactly_hex(APIC_NMI),
+	            "the delivery mode of " LVT_NAME " at an interrupt");
+	if (!is_intel())
 		apic_write(APIC_LVT_PERFORMANCE, APIC_NMI | APIC_MASKED);
-	}
 	check_masked_entry(overflow);
-}
-
-/* The branches that another counter sees of a loop that runs wholly after an interrupt. */
-static uint64_t branches_after_interrupt(void)
-{
-	struct overflow *overflow = open_instructions();
-	struct event *bystander = open_hardware(HARDWARE_BRANCHES, 0, NULL);
-
-	event_start(bystander);
-	require_interrupt(overflow);
-
-	const uint64_t before = event_read(bystander);
-
-	workload_spin(TURNS);
-
-	const uint64_t after = event_read(bystander);
-
-	overflow_disarm(overflow);
-	return after - before;
-}
-
-CHECK(pmi_no_freeze, .name = "pmi.no-freeze", .needs = has_counters,
-      .about = "Unless it is asked to, an interrupt stops no counter")
-{
-	const uint64_t branches = branches_after_interrupt();
-
-	EXPECT(branches >= TURNS,
-	       "after an interrupt another counter sees %" PRIu64 " of %" PRIu64 " branches",
-	       branches, TURNS);
-}
-
-CHECK(pmi_freeze, .name = "pmi.freeze", .needs = has_intel_counters,
-      .about = "With DEBUGCTL bit 12 an interrupt stops every counter, so other counts read low")
-{
-	if (!counters_set_freeze(true))
-		test_skip("DEBUGCTL bit 12 cannot be set, as is usual in a guest");
-	EXPECT_EQ(branches_after_interrupt(), 0);
 }

@@ -34,6 +34,12 @@ static struct outcome run_group(struct event *leader, uint64_t turns)
 	return outcome;
 }
 
+static void expect_none_unknown(const struct outcome *outcome)
+{
+	expect_that(outcome->nmis.unknown, exactly(0),
+	            "the number of NMIs that no overflow explains");
+}
+
 /* Samples instructions. `longest` narrows what the counter is armed with; 0 leaves it. */
 static struct outcome sample_loop(struct event_attr attr, uint64_t longest)
 {
@@ -53,13 +59,17 @@ static struct outcome sample_loop(struct event_attr attr, uint64_t longest)
 		if (distance_u64(outcome.samples, outcome.total / attr.period) <= 1)
 			break;
 	}
-	EXPECT_NEAR(outcome.samples, outcome.total / attr.period, 1);
-	EXPECT_NEAR(outcome.total, witnessed,
-	            HANDLER_LOSS * (1 + outcome.samples + outcome.nmis.delivered));
-	EXPECT(outcome.total >= 2 * TURNS, "the total, %" PRIu64 ", is less than the loop",
-	       outcome.total);
-	EXPECT_RANGE(outcome.in_loop, outcome.samples * 3 / 4, outcome.samples);
-	EXPECT_EQ(outcome.nmis.unknown, 0);
+	expect_that(outcome.samples, within(1, outcome.total / attr.period),
+	            "the number of samples in %" PRIu64 " instructions", outcome.total);
+	expect_that(
+	        outcome.total,
+	        within(HANDLER_LOSS * (1 + outcome.samples + outcome.nmis.delivered), witnessed),
+	        "the total of a counter that samples, against one that only counts,");
+	expect_that(outcome.total, at_least(2 * TURNS),
+	            "the total of a counter that samples a known loop");
+	expect_that(outcome.in_loop, between(outcome.samples * 3 / 4, outcome.samples),
+	            "the number of samples whose RIP is in the loop");
+	expect_none_unknown(&outcome);
 	return outcome;
 }
 
@@ -68,7 +78,8 @@ CHECK(pmi_period, .name = "pmi.period", .needs = has_counters,
 {
 	const struct outcome outcome = sample_loop((struct event_attr){.period = PERIOD}, 0);
 
-	EXPECT_NEAR(outcome.nmis.sample, outcome.samples, 1);
+	expect_that(outcome.nmis.sample, within(1, outcome.samples),
+	            "the number of NMIs that found an overflow");
 }
 
 CHECK(pmi_vector, .name = "pmi.vector", .needs = has_counters,
@@ -77,7 +88,8 @@ CHECK(pmi_vector, .name = "pmi.vector", .needs = has_counters,
 	const struct outcome outcome =
 	        sample_loop((struct event_attr){.period = PERIOD, .fixed_vector = true}, 0);
 
-	EXPECT_EQ(outcome.nmis.delivered, 0);
+	expect_that(outcome.nmis.delivered, exactly(0),
+	            "the number of NMIs while the LVT entry names a fixed vector");
 }
 
 CHECK(pmi_long_period, .name = "pmi.long-period", .needs = has_counters,
@@ -87,8 +99,10 @@ CHECK(pmi_long_period, .name = "pmi.long-period", .needs = has_counters,
 	        sample_loop((struct event_attr){.period = 4 * PERIOD}, PERIOD);
 	const struct outcome longest = sample_loop((struct event_attr){.period = INT64_MAX}, 0);
 
-	EXPECT_RANGE(pieces.nmis.sample, 3 * pieces.samples, 6 * (pieces.samples + 1));
-	EXPECT_EQ(longest.nmis.delivered, 0);
+	expect_that(pieces.nmis.sample, between(3 * pieces.samples, 6 * (pieces.samples + 1)),
+	            "the number of overflows for %" PRIu64 " periods of four armings",
+	            pieces.samples);
+	expect_that(longest.nmis.delivered, exactly(0), "the number of NMIs at the longest period");
 }
 
 static void run_short_period(uint64_t period)
@@ -106,10 +120,11 @@ static void run_short_period(uint64_t period)
 	record_number(row, "samples", outcome.samples + first->ring.dropped);
 	record_number(row, "throttled", first->throttled + second->throttled);
 	report_send(row);
-	EXPECT_RANGE(outcome.nmis.sample, 1, 2 * EVENT_BURST + 2);
-	EXPECT(outcome.total >= turns, "the total, %" PRIu64 ", is less than half of the loop",
-	       outcome.total);
-	EXPECT_EQ(outcome.nmis.unknown, 0);
+	expect_that(outcome.nmis.sample, between(1, 2 * EVENT_BURST + 2),
+	            "the number of NMIs that found an overflow at a period of %" PRIu64, period);
+	expect_that(outcome.total, at_least(turns),
+	            "the total of instructions at a period of %" PRIu64, period);
+	expect_none_unknown(&outcome);
 	event_close(first);
 }
 
@@ -142,7 +157,11 @@ CHECK(pmi_unmask_order, .name = "pmi.unmask-order", .needs = has_intel_counters,
 		event_close(event);
 		if (order == own) {
 			EXPECT(outcome.samples, "no sample came");
-			EXPECT_RANGE(empty, 0, 1); /* the stop can wipe one overflow */
+			/* The stop can wipe one overflow. */
+			expect_that(empty, at_most(1),
+			            "the number of NMIs that find no overflow, with the LVT entry "
+			            "unmasked %s,",
+			            names[order]);
 		} else if (outcome.nmis.unknown) {
 			test_planted_nmis(outcome.nmis.unknown);
 			test_observe("unmasking %s gives %" PRIu64 " empty NMIs for %" PRIu64
@@ -162,10 +181,13 @@ CHECK(pmi_foreign, .name = "pmi.foreign", .needs = has_counters,
 	event_start(event);
 	test_planted_nmis(1);
 	send_nmi_to_self();
-	EXPECT_EQ(nmi_counts_since(before).unknown, 1);
-	EXPECT_EQ(ring_count(&event->ring), 0);
+	expect_that(nmi_counts_since(before).unknown, exactly(1),
+	            "the number of unknown NMIs after one from elsewhere");
+	expect_that(ring_count(&event->ring), exactly(0),
+	            "the number of samples after an NMI from elsewhere");
 	workload_spin(PERIOD);
-	EXPECT(event_read(event) >= 2 * PERIOD, "the counter stands still after the NMI");
+	expect_that(event_read(event), at_least(2 * PERIOD),
+	            "the count of a loop that follows the NMI");
 }
 
 #define MOST_GAPS 256
@@ -211,8 +233,9 @@ CHECK(pmi_late, .name = "pmi.late", .needs = has_counters,
 
 	nmi_detach(&nmi_line, &spy->source);
 	EXPECT(outcome.samples, "no sample came");
-	EXPECT_NEAR(ring_count(&second->ring), outcome.samples, 2 + outcome.samples / 16);
-	EXPECT_EQ(outcome.nmis.unknown, 0);
+	expect_that(ring_count(&second->ring), within(2 + outcome.samples / 16, outcome.samples),
+	            "the number of samples of the second counter");
+	expect_none_unknown(&outcome);
 	if (spy->count)
 		experiment_report(
 		        &gaps, 0,

@@ -1,0 +1,87 @@
+#include "tests/checks/counters/loops.h"
+
+#include "arch/x86/cpu/instructions.h"
+#include "kernel/known_code.h"
+#include "lib/random.h"
+
+/* The lines round it are there so that no prefetch of a neighbour brings it in. */
+static uint64_t words[32] __attribute__((aligned(256)));
+#define WORD (&words[16])
+
+void loop_chain(uint64_t turns)
+{
+	asm volatile(".balign 64\n"
+	             "1: .rept %c1; add %%rax, %%rax; .endr\n"
+	             "sub $1, %0; jnz 1b"
+	             : "+r"(turns)
+	             : "i"(CHAIN_ADDITIONS)
+	             : "rax", "cc");
+}
+
+void loop_untaken(uint64_t turns)
+{
+	asm volatile("1: .rept 3; test %0, %0; jz 2f; .endr\n"
+	             "sub $1, %0; jnz 1b\n"
+	             "2:"
+	             : "+r"(turns)
+	             :
+	             : "cc");
+}
+
+void loop_coin(uint64_t turns)
+{
+	static uint64_t seed;
+
+	while (turns--)
+		asm volatile("test %0, %0; js 1f; nop; 1:" : : "r"(random_next(&seed)) : "cc");
+}
+
+void loop_iret(uint64_t turns)
+{
+	asm volatile("mov %%ss, %%ecx; mov %%cs, %%edx; lea 2f(%%rip), %%rsi\n"
+	             "1: mov %%rsp, %%rax\n"
+	             "push %%rcx; push %%rax; pushfq; push %%rdx; push %%rsi; iretq\n"
+	             "2: sub $1, %0; jnz 1b"
+	             : "+r"(turns)
+	             :
+	             : "rax", "rcx", "rdx", "rsi", "cc", "memory");
+}
+
+void loop_load(uint64_t turns)
+{
+	workload_load(turns, WORD);
+}
+
+void loop_store(uint64_t turns)
+{
+	workload_store(turns, WORD);
+}
+
+void loop_flushed_load(uint64_t turns)
+{
+	workload_miss(turns, WORD);
+}
+
+void loop_unmapped_load(uint64_t turns)
+{
+	while (turns--) {
+		tlb_flush_page(WORD);
+		(void)ONCE(*WORD);
+	}
+}
+
+void loop_unmapped_store(uint64_t turns)
+{
+	while (turns--) {
+		tlb_flush_page(WORD);
+		ONCE(*WORD) = 0;
+	}
+}
+
+void loop_unmapped_fetch(uint64_t turns)
+{
+	while (turns--) {
+		tlb_flush_page(workload_spin_loop);
+		workload_spin(1);
+	}
+}

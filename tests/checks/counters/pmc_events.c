@@ -1,0 +1,258 @@
+/* Each event, and each bit that modifies one, on every counter that takes it. */
+#include <inttypes.h>
+
+#include "kernel/known_code.h"
+#include "tests/checks/counters/loops.h"
+#include "tests/checks/counters/registers.h"
+
+#define TURNS 400
+#define PLENTY 100000
+
+struct loop {
+	void (*run)(uint64_t turns);
+	const char *about;
+};
+
+static const struct loop spinning = {workload_spin, "one branch"};
+static const struct loop branching = {workload_branches, "six taken branches"};
+static const struct loop untaken = {loop_untaken, "four branches, one taken"};
+static const struct loop coin = {loop_coin, "a random branch"};
+static const struct loop chain = {loop_chain, "one branch in 14 cycles"};
+static const struct loop irets = {loop_iret, "an IRET"};
+static const struct loop loads = {loop_load, "a load that hits"};
+static const struct loop stores = {loop_store, "a store that hits"};
+static const struct loop misses = {loop_flushed_load, "a load after CLFLUSH"};
+static const struct loop load_walks = {loop_unmapped_load, "a load after INVLPG"};
+static const struct loop store_walks = {loop_unmapped_store, "a store after INVLPG"};
+static const struct loop fetch_walks = {loop_unmapped_fetch, "a call after INVLPG"};
+
+struct rate {
+	const struct loop *loop;
+	unsigned least, most; /* in 100 turns */
+	bool unconfirmed;
+};
+
+/* Retired events are held to 5%. A cache or a TLB must miss at least once in four turns. */
+#define RETIRES(loop, each_turn)                             \
+	{                                                    \
+		&(loop), 95 * (each_turn), 105 * (each_turn) \
+	}
+#define OFTEN(loop)                 \
+	{                           \
+		&(loop), 25, PLENTY \
+	}
+#define RARELY(loop)           \
+	{                      \
+		&(loop), 0, 10 \
+	}
+
+struct known_event {
+	const char *name;
+	struct event_attr attr;
+	uint64_t modifiers;    /* more bits for the select */
+	bool (*applies)(void); /* NULL: wherever the driver has an encoding */
+	/* Optional: it is opened first, so that it takes the first offcore response register. */
+	const struct event_attr *beside;
+	struct rate rates[3]; /* code in which it happens, then code in which it must differ */
+};
+
+#define HARDWARE(id)                                                 \
+	{                                                            \
+		.type = EVENT_TYPE_HARDWARE, .config = HARDWARE_##id \
+	}
+#define CACHE(cache, operation, result)                                                  \
+	{                                                                                \
+		.type = EVENT_TYPE_HW_CACHE,                                             \
+		.config = CACHE_CONFIG(CACHE_##cache, CACHE_##operation, CACHE_##result) \
+	}
+#define RAW(code)                                        \
+	{                                                \
+		.type = EVENT_TYPE_RAW, .config = (code) \
+	}
+
+static bool is_amd(void)
+{
+	return !is_intel();
+}
+
+static bool is_zen(void)
+{
+	return amd_zen_generation(&boot_cpu_model);
+}
+
+/* Core 2 counts the misses of its TLBs in ways of its own. */
+static bool counts_walks(void)
+{
+	return is_amd() || counter_caps()->version >= 3;
+}
+
+static bool has_offcore(void)
+{
+	return counter_caps()->model->offcore_events[0];
+}
+
+static const struct event_attr llc_loads = CACHE(LL, READ, ACCESS);
+static const struct event_attr llc_stores = CACHE(LL, WRITE, ACCESS);
+
+static const struct known_event events[] = {
+        {"branches", HARDWARE(BRANCHES),
+         .rates = {RETIRES(branching, 6), RETIRES(untaken, 4), RETIRES(chain, 1)}},
+        {"branch-misses", HARDWARE(BRANCH_MISSES), .rates = {{&coin, 25, 150}, RARELY(chain)}},
+        {"cache-references", HARDWARE(CACHE_REFERENCES), .rates = {OFTEN(misses), RARELY(loads)}},
+        {"cache-misses", HARDWARE(CACHE_MISSES), .rates = {OFTEN(misses), RARELY(loads)}},
+        {"L1-dcache-loads", CACHE(L1D, READ, ACCESS), .rates = {OFTEN(loads), RARELY(spinning)}},
+        {"L1-dcache-loads", CACHE(L1D, READ, ACCESS), .applies = is_intel,
+         .rates = {OFTEN(loads), RARELY(stores)}},
+        {"L1-dcache-stores", CACHE(L1D, WRITE, ACCESS),
+         .rates = {{&stores, 90, 150}, RARELY(loads)}},
+        {"L1-dcache-load-misses", CACHE(L1D, READ, MISS), .rates = {OFTEN(misses), RARELY(loads)}},
+        {"dTLB-load-misses", CACHE(DTLB, READ, MISS), .rates = {OFTEN(load_walks), RARELY(loads)}},
+        {"dTLB-store-misses", CACHE(DTLB, WRITE, MISS), .applies = counts_walks,
+         .rates = {OFTEN(store_walks), RARELY(stores)}},
+        {"iTLB-load-misses", CACHE(ITLB, READ, MISS), .applies = counts_walks,
+         .rates = {OFTEN(fetch_walks), RARELY(branching)}},
+
+        {"LLC-loads, beside LLC-stores", CACHE(LL, READ, ACCESS), .applies = has_offcore,
+         .beside = &llc_stores, .rates = {OFTEN(misses), RARELY(loads)}},
+        {"LLC-stores, beside LLC-loads", CACHE(LL, WRITE, ACCESS), .applies = has_offcore,
+         .beside = &llc_loads, .rates = {RARELY(misses)}},
+        {"LLC-loads", CACHE(LL, READ, ACCESS), .applies = has_offcore, .rates = {OFTEN(misses)}},
+        /* Which bits of the mask stand for this machine's memory depends on how it is wired. */
+        {"LLC-load-misses", CACHE(LL, READ, MISS), .applies = has_offcore,
+         .rates = {{&misses, 25, PLENTY, .unconfirmed = true}, RARELY(loads)}},
+
+        {"retired ops", RAW(0xc1), .applies = is_amd,
+         .rates = {{&chain, 1400, 1700}, {&spinning, 90, 220}}},
+        {"taken branches", RAW(0xc4), .applies = is_amd,
+         .rates = {RETIRES(branching, 6), RETIRES(untaken, 1)}},
+        {"far transfers", RAW(0xc6), .applies = is_amd,
+         .rates = {{&irets, 95, 210}, RARELY(branching)}},
+        {"near returns", RAW(0xc8), .applies = is_amd,
+         .rates = {RETIRES(branching, 2), RARELY(untaken)}},
+        {"dispatched loads", RAW(0x0129), .applies = is_zen,
+         .rates = {OFTEN(loads), RARELY(stores)}},
+        {"dispatched stores", RAW(0x0229), .applies = is_zen,
+         .rates = {OFTEN(stores), RARELY(loads)}},
+};
+
+#define CMASK(threshold) FIELD_PUT(SELECT_THRESHOLD, threshold)
+#define MOST_CYCLES(loop)                                      \
+	{                                                      \
+		&(loop), 100 * CHAIN_ADDITIONS * 3 / 4, PLENTY \
+	}
+
+/* No two branches of the chain retire in one cycle, and a cycle happens once in every cycle. */
+static const struct known_event thresholds[] = {
+        {"cycles with a branch", HARDWARE(BRANCHES), CMASK(1), .rates = {{&chain, 50, 110}}},
+        {"cycles with no branch", HARDWARE(BRANCHES), CMASK(1) | SELECT_INVERT,
+         .rates = {MOST_CYCLES(chain)}},
+        {"cycles with fewer than 2 cycles", HARDWARE(CYCLES), CMASK(2) | SELECT_INVERT,
+         .rates = {MOST_CYCLES(chain)}},
+        {"cycles with fewer than 1 cycle", HARDWARE(CYCLES), CMASK(1) | SELECT_INVERT,
+         .rates = {RARELY(chain)}},
+        {"cycles with 2 cycles or more", HARDWARE(CYCLES), CMASK(2), .rates = {RARELY(chain)}},
+};
+
+static const struct known_event edges[] = {
+        {"starts of a run of branches", HARDWARE(BRANCHES), CMASK(1) | SELECT_EDGE,
+         .rates = {{&chain, 50, 110}}},
+        {"starts of a run of cycles", HARDWARE(CYCLES), CMASK(1) | SELECT_EDGE,
+         .rates = {RARELY(chain)}},
+};
+
+/* The event on every counter that is left for it. NULL if none takes it. */
+static struct event *open_everywhere(const struct known_event *known, struct event *leader)
+{
+	struct event_attr attr = known->attr;
+	struct counter_event code;
+	struct error ignored;
+
+	if (known->modifiers) {
+		if (!counter_event_hardware(counter_caps(), attr.config, &code, &ignored))
+			return leader;
+		attr = (struct event_attr)RAW(code.config | known->modifiers);
+	}
+	return fill_group(&attr, leader);
+}
+
+/* False if the event may not count at all, so that no other loop can tell anything. */
+static bool judge_rate(const struct known_event *known, const struct rate *rate,
+                       const struct group_counts *counts, struct event *member)
+{
+	const struct counter *counter = counter_of(member);
+	const uint64_t count = counts->of[counter->number];
+
+	if (!count && rate->least && is_guest()) {
+		test_observe("%s counts no %s; a hypervisor can filter an event, or keep a counter",
+		             value_name(counter->number).text, known->name);
+		return false;
+	}
+	return expect_if(!rate->unconfirmed, count,
+	                 between(rate->least * TURNS / 100, rate->most * TURNS / 100),
+	                 "%s, counting %s (%s = %#" PRIx64 ") in %d turns of %s,",
+	                 value_name(counter->number).text, known->name,
+	                 by_vendor("IA32_PERFEVTSEL", "PERF_CTL"), counter->code.config, TURNS,
+	                 rate->loop->about);
+}
+
+static void check_event(const struct known_event *known)
+{
+	struct error ignored;
+	bool goes_on = true;
+
+	if (known->applies && !known->applies())
+		return;
+
+	struct event *beside =
+	        known->beside ? event_open(known->beside, this_cpu_number(), NULL, &ignored) : NULL;
+	struct event *leader = open_everywhere(known, beside);
+
+	if (!leader)
+		return;
+	for (size_t i = 0; goes_on && i < ARRAY_SIZE(known->rates) && known->rates[i].loop; i++) {
+		const struct group_counts counts =
+		        count_group(leader, known->rates[i].loop->run, TURNS);
+
+		for_each_in_group(member, leader)
+			if (member != beside &&
+			    !judge_rate(known, &known->rates[i], &counts, member))
+				goes_on = false;
+	}
+	event_close(leader);
+}
+
+CHECK(pmc_event_codes, .name = "pmc.event-codes", .needs = has_counters,
+      .about = "On every counter, each event counts code in which it happens, and not other code")
+{
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+		check_event(&events[i]);
+}
+
+/* AMD reserves the higher thresholds: from 4 in family 10h, 32 in family 15h and 128 in Zen. */
+static unsigned greatest_threshold(void)
+{
+	if (is_intel())
+		return 255;
+	if (is_zen())
+		return 127;
+	return boot_cpu_model.family == 0x15 ? 31 : 3;
+}
+
+CHECK(pmc_threshold, .name = "pmc.threshold", .needs = has_counters,
+      .about = "Each bit of the counter mask sets a threshold, and the invert bit turns it round")
+{
+	for (size_t i = 0; i < ARRAY_SIZE(thresholds); i++)
+		check_event(&thresholds[i]);
+	/* Without its highest bit, each of these would count every branch. */
+	for (unsigned bit = 2; bit <= greatest_threshold(); bit *= 2)
+		check_event(&(struct known_event){"cycles with several branches",
+		                                  HARDWARE(BRANCHES), CMASK(bit | 1),
+		                                  .rates = {RARELY(chain)}});
+}
+
+CHECK(pmc_edge, .name = "pmc.edge", .needs = has_counters,
+      .about = "With the edge bit a counter counts only the first of a run of cycles")
+{
+	for (size_t i = 0; i < ARRAY_SIZE(edges); i++)
+		check_event(&edges[i]);
+}
