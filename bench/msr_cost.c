@@ -101,7 +101,7 @@ static void measure_intel(const struct counter_caps *caps, unsigned general)
 	if (caps->has_capabilities_msr)
 		measure_if_there("capabilities", MSR_INTEL_PERF_CAPABILITIES, READ);
 	if (caps->status_msr)
-		measure_if_there("debug control", MSR_BRANCH_DEBUGCTL, READ | REWRITE);
+		measure_if_there("debug control", MSR_DEBUGCTL, READ | REWRITE);
 }
 
 static void measure_core(const struct counter_unit *unit)

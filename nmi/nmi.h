@@ -13,9 +13,13 @@
 /* In TSC ticks: 0.1 to 0.5 ms. Drivers that wait for a late NMI allow it 50 us. */
 #define LATE_WINDOW BIT(19)
 
+struct nmi_source;
+
+/* NMI_CODE. Returns how many events it served: 0 if the interrupt is not its own. */
+typedef unsigned nmi_poll(struct nmi_source *source, const struct iret_frame *interrupted);
+
 struct nmi_source {
-	/* NMI_CODE. Returns how many events it served: 0 if the interrupt is not its own. */
-	unsigned (*poll)(struct nmi_source *source, const struct iret_frame *interrupted);
+	nmi_poll *poll;
 	struct nmi_source *next;
 };
 

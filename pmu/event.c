@@ -2,40 +2,22 @@
 #include "pmu/event.h"
 
 #include "arch/x86/smp/cpu_call.h"
-#include "nmi/nmi.h"
-
-/*
- * In TSC ticks, 0.2 to 1 ms an interrupt: no interrupt is so slow, so the code in between got
- * on.
- */
-#define UNHURRIED_BURST (EVENT_BURST * BIT(20))
 
 struct read_request {
 	struct event *event;
 	uint64_t total;
 };
 
-NMI_CODE static void begin_burst(struct event *event)
-{
-	event->burst_began = tsc_now();
-	ONCE(event->burst_left) = EVENT_BURST;
-}
-
-NMI_CODE bool event_next_burst(struct event *event)
-{
-	if (tsc_now() - event->burst_began > UNHURRIED_BURST) {
-		begin_burst(event);
-		return true;
-	}
-	event->state = EVENT_THROTTLED;
-	event->throttled++;
-	return false;
-}
-
+/* The state goes first: a handler that finds the burst at its end looks there. */
 static void set_states(struct event *leader, enum event_state state)
 {
-	for_each_in_group(event, leader)
+	for_each_in_group(event, leader) {
 		ONCE(event->state) = state;
+		if (state == EVENT_RUNNING)
+			event_begin_burst(event);
+		else
+			ONCE(event->burst_left) = 0;
+	}
 }
 
 static void start_here(void *argument)
@@ -44,8 +26,6 @@ static void start_here(void *argument)
 
 	if (leader->state != EVENT_OFF)
 		return;
-	for_each_in_group(event, leader)
-		begin_burst(event);
 	set_states(leader, EVENT_RUNNING);
 	leader->pmu->ops->start(leader);
 }
@@ -74,7 +54,8 @@ static void poll_here(void *argument)
 	bool throttled = false;
 
 	for_each_in_group(event, leader) {
-		begin_burst(event);
+		if (event->state == EVENT_RUNNING)
+			event_begin_burst(event);
 		throttled |= ONCE(event->state) == EVENT_THROTTLED;
 		if (event->pmu->ops->poll && event->state == EVENT_RUNNING)
 			event->pmu->ops->poll(event);
@@ -90,8 +71,10 @@ static void read_here(void *argument)
 	struct read_request *request = argument;
 	struct event *event = request->event;
 
-	request->total =
-	        event->state == EVENT_OFF ? event->period.total : event->pmu->ops->read(event);
+	if (event->state == EVENT_OFF)
+		request->total = event->period.total;
+	else
+		request->total = event->pmu->ops->read(event);
 }
 
 void event_start(struct event *event)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "nmi/nmi.h"
 #include "pmu/pmu.h"
 #include "pmu/pure/period.h"
 #include "pmu/ring.h"
@@ -16,6 +17,9 @@
  */
 #define EVENT_BURST 2048
 
+/* In TSC ticks, 0.2 to 1 ms an interrupt: none is so slow, so the code in between got on. */
+#define EVENT_UNHURRIED_BURST (EVENT_BURST * BIT(20))
+
 enum event_state {
 	EVENT_OFF,
 	EVENT_RUNNING,
@@ -23,11 +27,12 @@ enum event_state {
 	EVENT_THROTTLED, /* its handler has stopped it */
 };
 
+/* Checks may read it. Only pmu/ writes to it. What a handler needs comes first. */
 struct event {
 	struct period period; /* period.total is the count */
 	struct ring ring;     /* for_each_sample(sample, &event->ring) */
+	int burst_left;       /* 0 or less unless it runs */
 	enum event_state state;
-	unsigned burst_left;
 	uint64_t burst_began;
 	uint64_t throttled; /* times that it was */
 	uint64_t discarded; /* samples that a software filter or an erratum removed */
@@ -77,8 +82,11 @@ bool event_sample_ip(const struct event *event, const struct sample *sample, uin
 /* Closes whatever a test left open. */
 void event_close_all(void);
 
-/* The slow path of event_may_rearm(). */
-bool event_next_burst(struct event *event);
+ALWAYS_INLINE void event_begin_burst(struct event *event)
+{
+	event->burst_began = tsc_now();
+	ONCE(event->burst_left) = EVENT_BURST;
+}
 
 /*
  * For a handler, at each overflow, whether or not it gave a sample. If this is false the event is
@@ -86,13 +94,30 @@ bool event_next_burst(struct event *event);
  */
 ALWAYS_INLINE bool event_may_rearm(struct event *event)
 {
-	if (unlikely(event->state != EVENT_RUNNING))
+	if (likely(--event->burst_left > 0))
+		return true;
+	if (event->state != EVENT_RUNNING)
 		return false;
-	return likely(--event->burst_left) || event_next_burst(event);
+	if (tsc_now() - event->burst_began > EVENT_UNHURRIED_BURST) {
+		event_begin_burst(event);
+		return true;
+	}
+	event->state = EVENT_THROTTLED;
+	event->throttled++;
+	return false;
 }
 
-/* Whether event_may_rearm() would do no more than take one off `burst_left` and agree. */
-ALWAYS_INLINE bool event_is_mid_burst(const struct event *event)
+/* For a handler: a slot with its time and interrupted RIP filled in, or NULL if the ring is full.
+ */
+ALWAYS_INLINE struct sample *event_begin_sample(struct event *event,
+                                                const struct interrupt_line *line,
+                                                const struct iret_frame *interrupted)
 {
-	return event->state == EVENT_RUNNING && event->burst_left > 1;
+	struct sample *sample = ring_claim(&event->ring);
+
+	if (likely(sample)) {
+		sample->tsc = THIS_CPU(*line).entry_tsc;
+		sample->ip = interrupted->rip;
+	}
+	return sample;
 }

@@ -56,8 +56,18 @@ static inline void ring_release(struct ring *ring)
 	ONCE(ring->limit)++;
 }
 
-/* Reads and releases the samples that were there when it began. */
-#define for_each_sample(name, ring)                                                    \
-	for (uint64_t name##_left = (ring)->slots ? ring_count(ring) : 0; name##_left; \
-	     name##_left--, ring_release(ring))                                        \
-		for (const struct sample *(name) = ring_peek(ring); (name); (name) = NULL)
+/* The same as ring_peek(), but NULL once `limit` has come to `end`. */
+static inline const struct sample *ring_peek_until(const struct ring *ring, uint64_t end)
+{
+	return ring->limit == end ? NULL : ring_peek(ring);
+}
+
+/*
+ * Reads and releases the samples that were there when it began. A `break` leaves the present
+ * sample and the later ones in the ring.
+ */
+#define for_each_sample(name, ring)                                                                \
+	for (uint64_t name##_end = (ring)->limit + ring_count(ring), name##_once = 1; name##_once; \
+	     name##_once = 0)                                                                      \
+		for (const struct sample *(name) = ring_peek_until(ring, name##_end); (name);      \
+		     ring_release(ring), (name) = ring_peek_until(ring, name##_end))

@@ -65,7 +65,7 @@ static void print_op(const struct sample *sample, struct record *row)
 	registers[IBS_OP_REG_LINEAR] = op.linear.value;
 	registers[IBS_OP_REG_PHYSICAL] = op.physical.value;
 	registers[IBS_OP_REG_TARGET] = op.target.value;
-	if (!ibs_op_fills_data2(registers[IBS_OP_REG_DATA3]))
+	if (!ibs_op_fills_data2(ibs_caps.features, registers[IBS_OP_REG_DATA3]))
 		registers[IBS_OP_REG_DATA2] = 0;
 	record_hexes(row, "registers", registers, IBS_OP_REGISTERS);
 	record_hex(row, "data_src", op.data_src);

@@ -1,6 +1,5 @@
 /* Saving and restoring a stack of branch records. */
-#include "pmu/branch/branch.h"
-#include "pmu/branch/pure/registers.h"
+#include "pmu/branch/private.h"
 
 ALWAYS_INLINE struct branch_record read_slot(const struct branch_caps *caps, unsigned slot)
 {
@@ -29,7 +28,7 @@ ALWAYS_INLINE void write_slot(const struct branch_caps *caps, unsigned slot,
 void branch_save(struct branch_records *records)
 {
 	const struct branch_caps *caps = branch_caps();
-	const uint32_t top_msr = THIS_CPU(branch_unit).top_msr;
+	const uint32_t top_msr = THIS_CPU(branch_unit).controls.top_msr;
 
 	records->top = top_msr ? rdmsr(top_msr) : 0;
 	records->count = 0;

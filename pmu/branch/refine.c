@@ -1,5 +1,5 @@
 /* From records to the stack that users see, with what only the kernel's own code can tell. */
-#include "pmu/branch/branch.h"
+#include "pmu/branch/private.h"
 #include "pmu/branch/pure/opcode.h"
 
 extern const char image_start[], text_end[], nmi_text_start[], nmi_text_end[];

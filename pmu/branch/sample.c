@@ -1,61 +1,5 @@
 /* Attaching a stack of branch records to each sample of a counter. */
-#include "pmu/branch/branch.h"
-#include "pmu/branch/pure/registers.h"
-#include "pmu/counters/pure/registers.h"
-
-static bool check_brs_event(const struct event *event, struct error *error)
-{
-	const uint64_t code = event->route.config & (SELECT_COMMON_CONFIG | SELECT_AMD_EVENT_HIGH);
-
-	if (event->route.kind != EVENT_RAW || code != BRS_EVENT)
-		return refuse(error, "BRS records branches only for the event rc4, taken branches");
-	if (event->attr.period <= branch_caps()->depth)
-		return refuse(error, "BRS needs a period above %u", branch_caps()->depth);
-	if (THIS_CPU(branch_unit).users)
-		return refuse(error, "BRS serves one event at a time");
-	return true;
-}
-
-uint64_t branch_event_counters(const struct event *event)
-{
-	return event->attr.branches && branch_caps()->kind == BRANCH_KIND_BRS ? BIT(0) : UINT64_MAX;
-}
-
-bool branch_event_open(struct event *event, struct error *error)
-{
-	const struct event_attr *attr = &event->attr;
-	struct branch_filter filter;
-
-	if (!attr->branches)
-		return true;
-	if (branch_caps()->kind == BRANCH_KIND_BRS && !check_brs_event(event, error))
-		return false;
-	event->sample_words = branch_snapshot_size(branch_caps()) / sizeof(uint64_t);
-	return branch_filter_from_words(attr->branches, !attr->exclude_kernel, !attr->exclude_user,
-	                                &filter, error) &&
-	       branch_acquire(&filter, error);
-}
-
-void branch_event_close(const struct event *event)
-{
-	if (event->attr.branches)
-		branch_release();
-}
-
-void branch_event_start(const struct event *event)
-{
-	if (!event->attr.branches || THIS_CPU(branch_unit).running_events++)
-		return;
-	branch_clear();
-	branch_thaw();
-	branch_resume();
-}
-
-void branch_event_stop(const struct event *event)
-{
-	if (event->attr.branches && !--THIS_CPU(branch_unit).running_events)
-		branch_pause();
-}
+#include "pmu/branch/private.h"
 
 /* Four instructions for each MSR, and no branch, where the count is a constant. */
 ALWAYS_INLINE void read_run(uint32_t msr, uint64_t *values, unsigned count)
@@ -76,17 +20,18 @@ ALWAYS_INLINE void read_banks(uint64_t *values, unsigned depth)
 			         depth);
 }
 
+/* Before the status is cleared: clearing bit 58 ends the freeze. */
 NMI_CODE void branch_capture(uint64_t *words)
 {
 	struct branch_snapshot *snapshot = (void *)words;
 	const unsigned depth = THIS_CPU(branch_unit).caps.depth;
-	const uint32_t top_msr = THIS_CPU(branch_unit).top_msr;
+	const uint32_t top_msr = THIS_CPU(branch_unit).controls.top_msr;
 
 	if (top_msr)
 		rdmsr_to(top_msr, &snapshot->top);
 	/* BRS still records if another NMI came first. Pausing it forgets how far it got. */
 	if (top_msr == MSR_AMD_DEBUG_EXTN_CFG && (snapshot->top & BRS_ENABLE))
-		wrmsr(MSR_AMD_DEBUG_EXTN_CFG, THIS_CPU(branch_unit).off);
+		wrmsr(MSR_AMD_DEBUG_EXTN_CFG, THIS_CPU(branch_switch).off);
 	if (depth == 32) {
 		read_banks(snapshot->registers, 32);
 	} else if (depth == 16) {
@@ -97,3 +42,93 @@ NMI_CODE void branch_capture(uint64_t *words)
 			         &snapshot->registers[i]);
 	}
 }
+
+/* The pause comes first, since each taken branch costs a record where nothing freezes them. */
+NMI_CODE static unsigned around(struct nmi_source *source, const struct iret_frame *interrupted)
+{
+	if (likely(THIS_CPU(branch_switch).pause_in_nmi))
+		wrmsr(THIS_CPU(branch_switch).msr, THIS_CPU(branch_switch).off);
+
+	const unsigned served =
+	        CONTAINER_OF(source, struct counter_source, source)->serve(source, interrupted);
+
+	/* In the function that paused, so that a call stack stays balanced. */
+	if (THIS_CPU(branch_switch).restart_in_nmi)
+		wrmsr(THIS_CPU(branch_switch).msr, THIS_CPU(branch_switch).on);
+	return served;
+}
+
+static bool check_brs_event(const struct event *event, struct error *error)
+{
+	const uint64_t code = event->route.config & (SELECT_COMMON_CONFIG | SELECT_AMD_EVENT_HIGH);
+
+	if (event->route.kind != EVENT_RAW || code != BRS_EVENT)
+		return refuse(error, "BRS records branches only for the event rc4, taken branches");
+	if (event->attr.period <= branch_caps()->depth)
+		return refuse(error, "BRS needs a period above %u", branch_caps()->depth);
+	if (THIS_CPU(branch_unit).users)
+		return refuse(error, "BRS serves one event at a time");
+	return true;
+}
+
+static bool wanted(const struct event_attr *attr)
+{
+	return attr->branches;
+}
+
+static bool open_payload(struct counter *counter, struct error *error)
+{
+	const struct event_attr *attr = &counter->event.attr;
+	struct branch_filter filter;
+
+	if (branch_caps()->kind == BRANCH_KIND_BRS) {
+		if (!check_brs_event(&counter->event, error))
+			return false;
+		counter->code.counters &= BIT(0); /* the one that BRS follows */
+	}
+	counter->event.sample_words = branch_snapshot_size(branch_caps()) / sizeof(uint64_t);
+	counter->capture = branch_capture;
+	return branch_filter_from_words(attr->branches, !attr->exclude_kernel, !attr->exclude_user,
+	                                &filter, error) &&
+	       branch_acquire(&filter, error);
+}
+
+static void close_payload(struct counter *counter)
+{
+	(void)counter;
+	branch_release();
+}
+
+static void start(struct counter *counter)
+{
+	(void)counter;
+	THIS_CPU(branch_unit).running_events++;
+	if (THIS_CPU(branch_unit).running_events > 1)
+		return;
+	branch_clear();
+	branch_thaw();
+	branch_resume();
+}
+
+static void stop(struct counter *counter)
+{
+	(void)counter;
+	THIS_CPU(branch_unit).running_events--;
+	if (!THIS_CPU(branch_unit).running_events)
+		branch_pause();
+}
+
+static uint64_t frozen_status(void)
+{
+	return branch_caps()->freeze == BRANCH_FREEZE_STATUS ? STATUS_BRANCHES_FROZEN : 0;
+}
+
+struct counter_payload branch_payload = {
+        .wanted = wanted,
+        .open = open_payload,
+        .close = close_payload,
+        .start = start,
+        .stop = stop,
+        .around = around,
+        .frozen_status = frozen_status,
+};

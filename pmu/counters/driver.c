@@ -5,10 +5,10 @@
 #include "arch/x86/cpu/cpu.h"
 #include "arch/x86/cpu/msr.h"
 #include "arch/x86/memory/memory.h"
+#include "pmu/counters/private.h"
 #include "pmu/counters/pure/terms.h"
-#include "pmu/counters/survey.h"
 
-PER_CPU struct counter_unit counter_unit;
+PER_CPU struct counter_driver counter_driver;
 
 struct core_pmu {
 	struct pmu pmu;
@@ -24,6 +24,16 @@ static const struct pmu_ops ops = {
         .poll = counter_poll,
         .close = counter_close,
 };
+
+const struct counter_unit *counter_unit_of(unsigned cpu)
+{
+	return &PER_CPU_POINTER(counter_driver, cpu)->unit;
+}
+
+NMI_CODE const struct counter_unit *this_counter_unit(void)
+{
+	return &this_driver()->unit;
+}
 
 /* NULL if memory is short. */
 static struct pmu *make_pmu(const struct counter_unit *unit)
@@ -49,28 +59,30 @@ static struct pmu *make_pmu(const struct counter_unit *unit)
 
 void counters_quiesce(void)
 {
-	struct counter_unit *unit = this_counter_unit();
+	struct counter_driver *driver = this_driver();
 
-	if (!unit->usable)
+	if (!driver->unit.usable)
 		return;
 	apic_write(APIC_LVT_PERFORMANCE, APIC_NMI | APIC_MASKED);
-	ONCE(unit->lone_status) = NO_LONE_STATUS;
-	ONCE(unit->sampling) = 0;
-	memset(unit->holders, 0, sizeof(unit->holders));
-	memset(unit->offcore_holders, 0, sizeof(unit->offcore_holders));
+	ONCE(driver->sampling) = 0;
+	memset(driver->holders, 0, sizeof(driver->holders));
+	counters_set_sampling(driver, 0);
+	memset(driver->offcore_holders, 0, sizeof(driver->offcore_holders));
 	counters_enable(0);
-	unit->fixed_control = unit->firmware_fixed_control;
-	for_each_bit(number, unit->usable)
+	driver->fixed_control = driver->firmware_fixed_control;
+	for_each_bit(number, driver->unit.usable)
 		counter_write_select(number, 0);
-	if (unit->caps.status_msr)
-		counters_clear_status(rdmsr(unit->caps.status_msr) & unit->caps.status_bits);
+	if (driver->unit.caps.status_msr)
+		counters_clear_status(rdmsr(driver->unit.caps.status_msr) &
+		                      driver->unit.caps.status_bits);
 	counters_set_freeze(false);
-	counters_set_unmask_order(unit->caps.model->unmask);
+	counters_set_unmask_order(driver->unit.caps.unmask);
 }
 
 static void probe(void)
 {
-	struct counter_unit *unit = this_counter_unit();
+	struct counter_driver *driver = this_driver();
+	struct counter_unit *unit = &driver->unit;
 	uint64_t capabilities;
 
 	unit->caps = counter_caps_from_cpuid(&this_cpuid);
@@ -81,8 +93,10 @@ static void probe(void)
 	if (unit->caps.has_capabilities_msr &&
 	    rdmsr_guarded(MSR_INTEL_PERF_CAPABILITIES, &capabilities))
 		counter_caps_add_capabilities(&unit->caps, capabilities);
+	driver->control_msr = unit->caps.control_msr;
+	driver->clear_msr = unit->caps.clear_msr;
 	unit->absent = "a core-counter register faulted, so the PMU is only partly there";
-	unit->absent = counters_survey(unit); /* a fault never returns here */
+	unit->absent = counters_survey(driver); /* a fault never returns here */
 	counters_quiesce();
 }
 
@@ -95,7 +109,7 @@ static void publish(void)
 		struct pmu *pmu = NULL;
 
 		for_each_cpu(cpu, &online_cpus) {
-			const struct counter_unit *unit = PER_CPU_POINTER(counter_unit, cpu);
+			const struct counter_unit *unit = counter_unit_of(cpu);
 
 			if (!unit->usable || strcmp(unit->caps.pmu_name, names[i]) != 0)
 				continue;
@@ -105,8 +119,8 @@ static void publish(void)
 		}
 	}
 	for_each_cpu(cpu, &online_cpus)
-		if (PER_CPU_POINTER(counter_unit, cpu)->absent)
-			pmu_explain_absence("cpu", PER_CPU_POINTER(counter_unit, cpu)->absent);
+		if (counter_unit_of(cpu)->absent)
+			pmu_explain_absence("cpu", counter_unit_of(cpu)->absent);
 }
 
 PMU_DRIVER(1, counters, .probe = probe, .publish = publish, .quiesce = counters_quiesce);

@@ -1,118 +1,115 @@
-/* Serving overflows. */
-#include "pmu/branch/branch.h"
-#include "pmu/counters/counters.h"
+/*
+ * Serving overflows. A counter that samples alone has a short path, which reads no status; all
+ * else takes the general one. Both are built from the same inlined steps.
+ */
+#include "pmu/counters/private.h"
 
-/* The global registers. As constants, they cost the short path nothing. */
-struct globals {
-	uint32_t control, status, clear;
+/* How a handler goes about it. As constants, these cost the short path nothing. */
+struct manner {
 	enum unmask_order unmask;
+	bool pauses; /* else a reload loses the events since the counter was read */
+	bool simple; /* by NMI, on one counter, and with a period that needs no cutting or rounding
+	              */
+	bool captures; /* a payload */
 };
 
-#define INTEL_GLOBALS(order)                                                 \
-	((struct globals){MSR_INTEL_GLOBAL_CONTROL, MSR_INTEL_GLOBAL_STATUS, \
-	                  MSR_INTEL_GLOBAL_CLEAR, order})
-/* AMD does not mask the entry, but some versions of KVM do. */
-#define AMD_GLOBALS                                                                            \
-	((struct globals){MSR_AMD_GLOBAL_CONTROL, MSR_AMD_GLOBAL_STATUS, MSR_AMD_GLOBAL_CLEAR, \
-	                  UNMASK_EARLY})
-
-ALWAYS_INLINE struct counter_unit *unit_of(struct nmi_source *source)
+ALWAYS_INLINE struct manner manner_of(const struct counter_driver *driver)
 {
-	return CONTAINER_OF(source, struct counter_unit, source);
+	return (struct manner){
+	        .unmask = driver->unmask, .pauses = driver->control_msr, .captures = true};
 }
 
-ALWAYS_INLINE void unmask(const struct counter_unit *unit)
+ALWAYS_INLINE struct counter_driver *driver_of(struct nmi_source *source)
 {
-	apic_write(APIC_LVT_PERFORMANCE, unit->lvt);
+	return CONTAINER_OF(source, struct counter_driver, line.source);
 }
 
-ALWAYS_INLINE struct sample *record_sample(struct event *event, uint64_t tsc,
-                                           const struct iret_frame *interrupted)
+ALWAYS_INLINE void unmask_if(const struct counter_driver *driver, bool now)
 {
-	struct sample *sample = period_due(&event->period) ? ring_claim(&event->ring) : NULL;
-
-	if (sample) {
-		sample->tsc = tsc;
-		sample->ip = interrupted->rip;
-	}
-	return sample;
-}
-
-/* A counter that may not be re-armed runs on from zero: it keeps its count, and is silent. */
-NMI_CODE static void serve(struct counter *counter, uint64_t value,
-                           const struct iret_frame *interrupted)
-{
-	struct event *event = &counter->event;
-	const uint64_t tsc = event->attr.fixed_vector ? THIS_CPU(irq_line).entry_tsc
-	                                              : THIS_CPU(nmi_line).entry_tsc;
-
-	counter_book(counter, value);
-
-	struct sample *sample = record_sample(event, tsc, interrupted);
-
-	if (sample && event->sample_words)
-		branch_capture(sample->words);
-	if (event_may_rearm(event)) {
-		counter_arm(counter);
-		counter_load_pair(counter);
-	}
-}
-
-ALWAYS_INLINE bool can_serve_quickly(const struct counter *counter)
-{
-	return counter->event.state == EVENT_RUNNING && counter->event.burst_left != 1;
-}
-
-/* The same as serve(), for the lone counter. It calls nothing, so it saves no registers. */
-ALWAYS_INLINE void serve_quickly(struct counter *counter, uint64_t value,
-                                 const struct iret_frame *interrupted)
-{
-	counter->event.burst_left--;
-	counter_book(counter, value);
-	record_sample(&counter->event, THIS_CPU(nmi_line).entry_tsc, interrupted);
-	counter_arm(counter);
+	if (now)
+		apic_write(APIC_LVT_PERFORMANCE, driver->lvt);
 }
 
 /* The counters stand still from here to resume(), so that no event is lost as one is reloaded. */
-ALWAYS_INLINE uint64_t pause(const struct counter_unit *unit, struct globals globals)
+ALWAYS_INLINE void pause(const struct counter_driver *driver, struct manner manner)
 {
-	if (globals.unmask == UNMASK_EARLY)
-		unmask(unit);
-	wrmsr(globals.control, 0);
-	return rdmsr(globals.status);
+	unmask_if(driver, manner.unmask == UNMASK_EARLY);
+	if (manner.pauses)
+		wrmsr(driver->control_msr, 0);
 }
 
-ALWAYS_INLINE void resume(const struct counter_unit *unit, struct globals globals)
+ALWAYS_INLINE void resume(const struct counter_driver *driver, struct manner manner)
 {
-	if (globals.unmask == UNMASK_MID)
-		unmask(unit);
-	wrmsr(globals.control, unit->enabled);
-	if (globals.unmask == UNMASK_LATE)
-		unmask(unit);
+	unmask_if(driver, manner.unmask == UNMASK_MID);
+	if (manner.pauses)
+		wrmsr(driver->control_msr, driver->enabled);
+	unmask_if(driver, manner.unmask == UNMASK_LATE);
 }
 
-ALWAYS_INLINE struct globals globals_of(const struct counter_unit *unit)
+/* A counter has overflowed if it was negative and no longer is. */
+ALWAYS_INLINE bool has_wrapped(const struct counter *counter, uint64_t value)
 {
-	const struct counter_caps *caps = &unit->caps;
-
-	return (struct globals){caps->control_msr, caps->status_msr, caps->clear_msr, unit->unmask};
+	return (value & counter->value_mask) < counter->booked;
 }
 
-/* Clears only what it knows: some Zen4 microcode sets reserved bits. */
-ALWAYS_INLINE unsigned serve_status(struct counter_unit *unit, uint64_t status,
-                                    const struct iret_frame *interrupted)
+/* A counter that may not be re-armed runs on from zero: it keeps its count, and is silent. */
+ALWAYS_INLINE void serve(struct counter *counter, uint64_t value,
+                         const struct iret_frame *interrupted, struct manner manner)
 {
-	const uint64_t known = unit->caps.status_bits;
+	struct event *event = &counter->event;
+
+	counter_book(counter, value & counter->value_mask);
+	if (likely(period_due(&event->period))) {
+		const bool by_nmi = manner.simple || !event->attr.fixed_vector;
+		struct sample *sample =
+		        event_begin_sample(event, by_nmi ? &nmi_line : &irq_line, interrupted);
+
+		if (manner.captures && sample && counter->capture)
+			counter->capture(sample->words);
+	}
+	if (likely(event_may_rearm(event))) {
+		counter_arm(counter, manner.simple ? period_rest(&event->period)
+		                                   : period_next(&event->period));
+		if (!manner.simple)
+			counter_load_pair(counter);
+	}
+}
+
+/* The bit of the global status that asks for this counter to be served. */
+ALWAYS_INLINE uint64_t status_of(const struct counter *counter)
+{
+	return reloads_itself(counter) ? counter->payload->buffer_status : BIT(counter->number);
+}
+
+/* It clears only the bits that it knows: some Zen4 microcode sets reserved ones. */
+NMI_CODE static unsigned serve_all(struct counter_driver *driver,
+                                   const struct iret_frame *interrupted)
+{
+	const struct counter_caps *caps = &driver->unit.caps;
+	const uint64_t status = caps->status_msr ? rdmsr(caps->status_msr) : UINT64_MAX;
+	uint64_t known = caps->status_bits;
 	unsigned served = 0;
 
-	for_each_bit(number, status & unit->sampling) {
-		struct counter *counter = unit->holders[number];
+	for_each_bit(number, driver->sampling) {
+		struct counter *counter = driver->holders[number];
 
-		serve(counter, rdpmc(counter->rdpmc_index), interrupted);
-		served++;
+		known |= status_of(counter);
+		if (!(status & status_of(counter)))
+			continue;
+		if (reloads_itself(counter)) {
+			counter->payload->drain(counter, interrupted);
+			served++;
+			continue;
+		}
+		const uint64_t value = rdpmc(counter->rdpmc_index);
+
+		if (caps->status_msr || has_wrapped(counter, value)) {
+			serve(counter, value, interrupted, manner_of(driver));
+			served++;
+		}
 	}
-	if (status & known)
-		wrmsr(unit->caps.clear_msr, status & known);
+	if (driver->clear_msr && (status & known))
+		wrmsr(driver->clear_msr, status & known);
 	return served;
 }
 
@@ -121,131 +118,136 @@ ALWAYS_INLINE unsigned serve_status(struct counter_unit *unit, uint64_t status,
  * may never come. One more round serves it, and leaves no such gap.
  */
 NMI_CODE __attribute__((noinline)) static unsigned
-serve_missed(struct counter_unit *unit, const struct iret_frame *interrupted, unsigned served)
+serve_missed(struct counter_driver *driver, const struct iret_frame *interrupted, unsigned served)
 {
-	const struct globals globals = INTEL_GLOBALS(UNMASK_MID);
+	const struct manner manner = {.unmask = UNMASK_MID, .pauses = true};
 
-	served += serve_status(unit, pause(unit, globals), interrupted);
-	resume(unit, globals);
+	pause(driver, manner);
+	served += serve_all(driver, interrupted);
+	resume(driver, manner);
 	return served;
 }
 
-ALWAYS_INLINE unsigned finish(struct counter_unit *unit, const struct iret_frame *interrupted,
-                              struct globals globals, unsigned served)
+/* The general path, after its pause. */
+NMI_CODE __attribute__((noinline)) static unsigned finish_any(struct counter_driver *driver,
+                                                              const struct iret_frame *interrupted)
 {
-	resume(unit, globals);
-	if (globals.unmask == UNMASK_LATE && unlikely(rdmsr(globals.status) & unit->sampling))
-		return serve_missed(unit, interrupted, served);
+	const unsigned served = serve_all(driver, interrupted);
+
+	if (served && driver->unmask == UNMASK_UNTRIED)
+		driver->unmask =
+		        apic_read(APIC_LVT_PERFORMANCE) & APIC_MASKED ? UNMASK_MID : UNMASK_NEVER;
+	resume(driver, manner_of(driver));
+	if (driver->unmask != UNMASK_LATE)
+		return served;
+
+	const uint64_t status = rdmsr(MSR_INTEL_GLOBAL_STATUS);
+
+	for_each_bit(number, driver->sampling)
+		if (unlikely(status & status_of(driver->holders[number])))
+			return serve_missed(driver, interrupted, served);
 	return served;
 }
 
-NMI_CODE __attribute__((noinline)) static unsigned
-serve_any(struct counter_unit *unit, const struct iret_frame *interrupted, uint64_t status)
+NMI_CODE __attribute__((noinline)) static unsigned poll_any(struct nmi_source *source,
+                                                            const struct iret_frame *interrupted)
 {
-	const unsigned served = serve_status(unit, status, interrupted);
+	struct counter_driver *driver = driver_of(source);
 
-	return finish(unit, interrupted, globals_of(unit), served);
+	pause(driver, manner_of(driver));
+	return finish_any(driver, interrupted);
 }
 
-ALWAYS_INLINE unsigned poll_globals(struct counter_unit *unit, const struct iret_frame *interrupted,
-                                    struct globals globals)
+/* The counter's sign stands in for both reads of the status: RDPMC is cheaper than RDMSR. */
+ALWAYS_INLINE unsigned poll_lone(struct counter_driver *driver,
+                                 const struct iret_frame *interrupted, struct manner manner)
 {
-	const uint64_t status = pause(unit, globals);
-	struct counter *lone = unit->lone;
+	struct counter *lone = driver->lone;
 
-	if (unlikely(status != unit->lone_status || !can_serve_quickly(lone)))
-		return serve_any(unit, interrupted, status);
-	serve_quickly(lone, rdpmc(lone->rdpmc_index), interrupted);
-	wrmsr(globals.clear, unit->lone_status);
-	return finish(unit, interrupted, globals, 1);
-}
-
-#define HANDLER(name, globals)                                                                   \
-	NMI_CODE static unsigned name(struct nmi_source *source, const struct iret_frame *frame) \
-	{                                                                                        \
-		return poll_globals(unit_of(source), frame, globals);                            \
-	}
-
-HANDLER(poll_intel_early, INTEL_GLOBALS(UNMASK_EARLY))
-HANDLER(poll_intel_mid, INTEL_GLOBALS(UNMASK_MID))
-HANDLER(poll_intel_late, INTEL_GLOBALS(UNMASK_LATE))
-HANDLER(poll_amd, AMD_GLOBALS)
-
-/* With no status register, a counter has overflowed if it was negative and no longer is. */
-ALWAYS_INLINE bool has_wrapped(const struct counter *counter, uint64_t value)
-{
-	return (value & counter->value_mask) < counter->booked;
-}
-
-NMI_CODE __attribute__((noinline)) static unsigned
-serve_wrapped(struct counter_unit *unit, const struct iret_frame *interrupted)
-{
-	unsigned served = 0;
-
-	for_each_bit(number, unit->sampling) {
-		struct counter *counter = unit->holders[number];
-		const uint64_t value = rdpmc(counter->rdpmc_index) & counter->value_mask;
-
-		if (has_wrapped(counter, value)) {
-			serve(counter, value, interrupted);
-			served++;
-		}
-	}
-	return served;
-}
-
-/* These counters are reloaded as they run, which loses the events since they were read. */
-NMI_CODE static unsigned poll_without_status(struct nmi_source *source,
-                                             const struct iret_frame *interrupted)
-{
-	struct counter_unit *unit = unit_of(source);
-	struct counter *lone = unit->lone;
-
-	unmask(unit);
-	if (unlikely(unit->sampling != unit->lone_status || !can_serve_quickly(lone)))
-		return serve_wrapped(unit, interrupted);
-
+	if (manner.unmask == UNMASK_NEVER && unlikely(driver->unmask != UNMASK_NEVER))
+		return poll_any(&driver->line.source, interrupted);
+	pause(driver, manner);
 	const uint64_t value = rdpmc(lone->rdpmc_index);
 
-	if (!has_wrapped(lone, value))
-		return 0;
-	serve_quickly(lone, value, interrupted);
+	if (unlikely(!has_wrapped(lone, value)))
+		return finish_any(driver, interrupted);
+	serve(lone, value, interrupted, manner);
+	if (manner.pauses)
+		wrmsr(driver->clear_msr, driver->lone_status);
+	resume(driver, manner);
+	if (manner.unmask == UNMASK_LATE && unlikely(has_wrapped(lone, rdpmc(lone->rdpmc_index))))
+		return serve_missed(driver, interrupted, 1);
 	return 1;
 }
 
-/* Round any of the above, so that they pay nothing while no branches are recorded. */
-NMI_CODE static unsigned poll_with_branches(struct nmi_source *source,
-                                            const struct iret_frame *interrupted)
+#define LONE_HANDLER(name, ...)                                                                  \
+	NMI_CODE static unsigned name(struct nmi_source *source, const struct iret_frame *frame) \
+	{                                                                                        \
+		return poll_lone(driver_of(source), frame,                                       \
+		                 (struct manner){.simple = true, __VA_ARGS__});                  \
+	}
+
+#define LONE_HANDLERS(name, order)                            \
+	LONE_HANDLER(name, .unmask = (order), .pauses = true) \
+	LONE_HANDLER(name##_with_payload, .unmask = (order), .pauses = true, .captures = true)
+
+LONE_HANDLERS(poll_early, UNMASK_EARLY)
+LONE_HANDLERS(poll_mid, UNMASK_MID)
+LONE_HANDLERS(poll_late, UNMASK_LATE)
+LONE_HANDLERS(poll_amd, UNMASK_NEVER)
+LONE_HANDLER(poll_without_globals, .unmask = UNMASK_EARLY)
+
+static nmi_poll *handler_for_lone(const struct counter_driver *driver, const struct counter *lone)
 {
-	branch_hold();
+	static const struct {
+		nmi_poll *plain, *with_payload;
+	} by_order[] = {
+	        [UNMASK_EARLY] = {poll_early, poll_early_with_payload},
+	        [UNMASK_MID] = {poll_mid, poll_mid_with_payload},
+	        [UNMASK_LATE] = {poll_late, poll_late_with_payload},
+	        [UNMASK_NEVER] = {poll_amd, poll_amd_with_payload},
+	        [UNMASK_UNTRIED] = {poll_amd, poll_amd_with_payload},
+	};
+	const struct event *event = &lone->event;
 
-	const unsigned served = unit_of(source)->poll_counters(source, interrupted);
-
-	branch_restart();
-	return served;
+	if (driver->freezes || reloads_itself(lone) || event->attr.fixed_vector ||
+	    lone->code.paired || !period_is_simple(&event->period))
+		return poll_any;
+	if (!driver->control_msr)
+		return lone->payload ? poll_any : poll_without_globals;
+	return lone->payload ? by_order[driver->unmask].with_payload
+	                     : by_order[driver->unmask].plain;
 }
 
-void counter_choose_handler(struct counter_unit *unit)
+/* A payload's hardware sees every overflow while it is open, and not just its own counter's. */
+void counters_set_sampling(struct counter_driver *driver, uint64_t counters)
 {
-	static __typeof__(poll_amd) *const intel_handlers[] = {
-	        [UNMASK_EARLY] = poll_intel_early,
-	        [UNMASK_MID] = poll_intel_mid,
-	        [UNMASK_LATE] = poll_intel_late,
-	};
+	nmi_poll *around = NULL;
+	uint64_t frozen = 0;
 
-	if (!unit->caps.status_msr)
-		unit->poll_counters = poll_without_status;
-	else if (unit->caps.vendor == VENDOR_AMD)
-		unit->poll_counters = poll_amd;
-	else
-		unit->poll_counters = intel_handlers[unit->unmask];
-	ONCE(unit->source.poll) = branch_in_use() ? poll_with_branches : unit->poll_counters;
+	for_each_bit(number, driver->unit.usable) {
+		const struct counter *holder = driver->holders[number];
+
+		if (!holder || !holder->payload)
+			continue;
+		around = around ?: holder->payload->around;
+		if (holder->payload->frozen_status)
+			frozen |= holder->payload->frozen_status();
+	}
+	ONCE(driver->line.serve) = poll_any;
+	ONCE(driver->line.source.poll) = around ?: poll_any;
+	ONCE(driver->sampling) = counters;
+	if (__builtin_popcountll(counters) != 1)
+		return;
+	ONCE(driver->lone) = driver->holders[__builtin_ctzll(counters)];
+	ONCE(driver->lone_status) = counters | frozen;
+	ONCE(driver->line.serve) = handler_for_lone(driver, driver->lone);
+	ONCE(driver->line.source.poll) = around ?: driver->line.serve;
 }
 
 void counters_set_unmask_order(enum unmask_order order)
 {
-	struct counter_unit *unit = this_counter_unit();
+	struct counter_driver *driver = this_driver();
 
-	unit->unmask = order;
-	counter_choose_handler(unit);
+	driver->unmask = driver->control_msr ? order : UNMASK_EARLY;
 }

@@ -2,9 +2,31 @@
 #include <inttypes.h>
 
 #include "arch/x86/cpu/msr.h"
-#include "pmu/branch/branch.h"
-#include "pmu/counters/counters.h"
+#include "pmu/counters/private.h"
 #include "pmu/counters/pure/placement.h"
+
+static struct counter_payload *payloads;
+
+void counter_add_payload(struct counter_payload *payload)
+{
+	payload->next = payloads;
+	payloads = payload;
+}
+
+static bool open_payload(struct counter *counter, struct error *error)
+{
+	for (const struct counter_payload *kind = payloads; kind; kind = kind->next) {
+		if (!kind->wanted(&counter->event.attr))
+			continue;
+		if (counter->payload)
+			return refuse(error,
+			              "a sample holds one kind of record, and this asks for two");
+		if (!kind->open(counter, error))
+			return false;
+		counter->payload = kind;
+	}
+	return true;
+}
 
 static bool encode(const struct counter_caps *caps, struct counter *counter, struct error *error)
 {
@@ -48,36 +70,37 @@ static struct interrupt_line *line_of(const struct event *event)
 	return event->attr.fixed_vector ? &irq_line : &nmi_line;
 }
 
-static bool has_sampling_event(const struct counter_unit *unit)
+static bool has_sampling_event(const struct counter_driver *driver)
 {
-	for_each_bit(number, unit->usable)
-		if (unit->holders[number] && unit->holders[number]->event.sampling)
+	for_each_bit(number, driver->unit.usable)
+		if (driver->holders[number] && driver->holders[number]->event.sampling)
 			return true;
 	return false;
 }
 
-static void seat(struct counter_unit *unit, struct counter *counter, unsigned number)
+static void seat(struct counter_driver *driver, struct counter *counter, unsigned number)
 {
 	counter->number = number;
-	counter->value_msr = counter_value_msr(&unit->caps, number);
-	counter->value_mask = counter_value_mask(&unit->caps, number);
+	counter->value_msr = counter_value_msr(&driver->unit.caps, number);
+	counter->value_mask = counter_value_mask(&driver->unit.caps, number);
 	counter->rdpmc_index = counter_rdpmc_index(number);
-	unit->holders[number] = counter;
+	driver->holders[number] = counter;
 }
 
-static bool refuse_crowd(const struct counter_unit *unit, const struct counter *counter,
+static bool refuse_crowd(const struct counter_driver *driver, const struct counter *counter,
                          size_t others, struct error *error)
 {
-	const uint64_t own = counter->code.counters & unit->usable;
+	const uint64_t own = counter->code.counters & driver->unit.usable;
 
 	return refuse(error,
 	              "it does not fit beside the %zu events before it: it can use %d of the %d "
 	              "general and %d of the %d fixed counters of %s%s",
 	              others, __builtin_popcountll(own & GENERAL_COUNTERS),
-	              __builtin_popcountll(unit->usable & GENERAL_COUNTERS),
+	              __builtin_popcountll(driver->unit.usable & GENERAL_COUNTERS),
 	              __builtin_popcountll(own & FIXED_COUNTERS),
-	              __builtin_popcountll(unit->usable & FIXED_COUNTERS), counter->event.pmu->name,
-	              unit->survey.held ? ", and firmware holds others" : "");
+	              __builtin_popcountll(driver->unit.usable & FIXED_COUNTERS),
+	              counter->event.pmu->name,
+	              driver->unit.survey.held ? ", and firmware holds others" : "");
 }
 
 static struct placement wish_of(const struct counter *counter)
@@ -90,93 +113,107 @@ static struct placement wish_of(const struct counter *counter)
 }
 
 /* Finds a counter for the event, moving those that are off if that helps. */
-static bool place(struct counter_unit *unit, struct counter *newcomer, struct error *error)
+static bool place(struct counter_driver *driver, struct counter *newcomer, struct error *error)
 {
 	struct counter *counters[COUNTER_NUMBERS];
 	struct placement wishes[COUNTER_NUMBERS];
 	size_t count = 0;
 
-	for_each_bit(number, unit->usable)
-		if (unit->holders[number] && unit->holders[number] != newcomer)
-			counters[count++] = unit->holders[number];
+	for_each_bit(number, driver->unit.usable)
+		if (driver->holders[number] && driver->holders[number] != newcomer)
+			counters[count++] = driver->holders[number];
 	counters[count++] = newcomer;
 	for (size_t i = 0; i < count; i++)
 		wishes[i] = wish_of(counters[i]);
-	if (!counters_place(wishes, count, unit->usable))
-		return refuse_crowd(unit, newcomer, count - 1, error);
-	for_each_bit(number, unit->usable)
-		if (unit->holders[number] && unit->holders[number]->event.state == EVENT_OFF)
-			unit->holders[number] = NULL;
+	if (!counters_place(wishes, count, driver->unit.usable))
+		return refuse_crowd(driver, newcomer, count - 1, error);
+	for_each_bit(number, driver->unit.usable)
+		if (driver->holders[number] && driver->holders[number]->event.state == EVENT_OFF)
+			driver->holders[number] = NULL;
 	for (size_t i = 0; i < count; i++)
-		seat(unit, counters[i], wishes[i].chosen);
+		seat(driver, counters[i], wishes[i].chosen);
 	return true;
 }
 
 void counter_pin(struct event *event)
 {
-	counter_of(event)->code.counters = BIT(counter_of(event)->number);
+	own_counter(event)->code.counters = BIT(own_counter(event)->number);
 }
 
 /* Each response register has an event of its own, so the event follows the register. */
-static bool take_offcore_register(struct counter_unit *unit, struct counter *counter,
+static bool take_offcore_register(struct counter_driver *driver, struct counter *counter,
                                   struct error *error)
 {
 	struct counter_event *code = &counter->code;
-	const unsigned index = unit->offcore_holders[0] ? 1 : 0;
+	const unsigned index = driver->offcore_holders[0] ? 1 : 0;
 
-	if (unit->offcore_holders[index])
+	if (!code->offcore)
+		return true;
+	if (driver->offcore_holders[index])
 		return refuse(error, "it does not fit: %s has %d offcore response registers",
-		              unit->caps.pmu_name, OFFCORE_REGISTERS);
+		              driver->unit.caps.pmu_name, OFFCORE_REGISTERS);
 	if (!wrmsr_guarded(MSR_INTEL_OFFCORE_RESPONSE + index, code->response))
 		return refuse(error, "%s does not take the offcore response 0x%" PRIx64,
-		              unit->caps.pmu_name, code->response);
-	code->config = (code->config & ~SELECT_CODE) | unit->caps.model->offcore_events[index];
-	unit->offcore_holders[index] = counter;
+		              driver->unit.caps.pmu_name, code->response);
+	code->config =
+	        (code->config & ~SELECT_CODE) | driver->unit.caps.model->offcore_events[index];
+	driver->offcore_holders[index] = counter;
 	return true;
 }
 
-static void give_back(struct counter_unit *unit, const struct counter *counter)
+static void give_back(struct counter_driver *driver, struct counter *counter)
 {
-	if (unit->holders[counter->number] == counter)
-		unit->holders[counter->number] = NULL;
+	if (counter->payload)
+		counter->payload->close(counter);
+	if (driver->holders[counter->number] == counter)
+		driver->holders[counter->number] = NULL;
 	for (unsigned i = 0; i < OFFCORE_REGISTERS; i++)
-		if (unit->offcore_holders[i] == counter)
-			unit->offcore_holders[i] = NULL;
+		if (driver->offcore_holders[i] == counter)
+			driver->offcore_holders[i] = NULL;
+}
+
+static bool check_line(const struct counter_driver *driver, const struct event *event,
+                       struct error *error)
+{
+	if (event->sampling && has_sampling_event(driver) && driver->lvt != lvt_of(event))
+		return refuse(error,
+		              "the counters share one interrupt: an NMI or a vector, not both");
+	return true;
 }
 
 bool counter_open(struct event *event, struct error *error)
 {
-	struct counter_unit *unit = this_counter_unit();
-	struct counter *counter = counter_of(event);
+	struct counter_driver *driver = this_driver();
+	struct counter *counter = own_counter(event);
 
-	if (!encode(&unit->caps, counter, error) || !set_period(&unit->caps, counter, error))
+	if (!encode(&driver->unit.caps, counter, error))
 		return false;
-	if (event->sampling && has_sampling_event(unit) && unit->lvt != lvt_of(event))
-		return refuse(error,
-		              "the counters share one interrupt: an NMI or a vector, not both");
-	counter->code.counters &=
-	        branch_event_counters(event) & (event->attr.counters ?: UINT64_MAX);
-	if ((counter->code.offcore && !take_offcore_register(unit, counter, error)) ||
-	    !place(unit, counter, error) || !branch_event_open(event, error)) {
-		give_back(unit, counter);
+	if (event->attr.counters)
+		counter->code.counters &= event->attr.counters;
+	if (!open_payload(counter, error) || !set_period(&driver->unit.caps, counter, error) ||
+	    !check_line(driver, event, error) || !take_offcore_register(driver, counter, error) ||
+	    !place(driver, counter, error)) {
+		give_back(driver, counter);
 		return false;
 	}
 	if (event->sampling) {
-		unit->lvt = lvt_of(event);
-		counter_choose_handler(unit);
-		nmi_attach(line_of(event), &unit->source);
+		driver->lvt = lvt_of(event);
+		counters_set_sampling(driver, driver->sampling);
+		nmi_attach(line_of(event), &driver->line.source);
 	}
 	return true;
 }
 
 void counter_close(struct event *event)
 {
-	struct counter_unit *unit = this_counter_unit();
+	struct counter_driver *driver = this_driver();
 
-	give_back(unit, counter_of(event));
-	branch_event_close(event);
-	if (event->sampling && !has_sampling_event(unit)) {
-		nmi_detach(line_of(event), &unit->source);
+	give_back(driver, own_counter(event));
+	if (!event->sampling)
+		return;
+	counters_set_sampling(driver, driver->sampling);
+	if (!has_sampling_event(driver)) {
+		nmi_detach(line_of(event), &driver->line.source);
 		apic_write(APIC_LVT_PERFORMANCE, APIC_NMI | APIC_MASKED);
 	}
 }

@@ -1,8 +1,6 @@
 /* Starting, stopping and reading. An interrupt can come between any two instructions here. */
 #include "arch/x86/cpu/msr.h"
-#include "pmu/branch/branch.h"
-#include "pmu/branch/pure/registers.h"
-#include "pmu/counters/counters.h"
+#include "pmu/counters/private.h"
 
 static uint64_t fixed_control_of(uint64_t select)
 {
@@ -13,34 +11,34 @@ static uint64_t fixed_control_of(uint64_t select)
 
 void counter_write_select(unsigned number, uint64_t select)
 {
-	struct counter_unit *unit = this_counter_unit();
+	struct counter_driver *driver = this_driver();
 
 	if (!counter_is_fixed(number)) {
-		wrmsr(counter_select_msr(&unit->caps, number), select);
+		wrmsr(counter_select_msr(&driver->unit.caps, number), select);
 		return;
 	}
-	unit->fixed_control &= ~fixed_control_field(number, FIXED_CONTROL_FIELD);
-	unit->fixed_control |= fixed_control_field(number, fixed_control_of(select));
-	wrmsr(MSR_INTEL_FIXED_CONTROL, unit->fixed_control);
+	driver->fixed_control &= ~fixed_control_field(number, FIXED_CONTROL_FIELD);
+	driver->fixed_control |= fixed_control_field(number, fixed_control_of(select));
+	wrmsr(MSR_INTEL_FIXED_CONTROL, driver->fixed_control);
 }
 
 void counters_enable(uint64_t counters)
 {
-	struct counter_unit *unit = this_counter_unit();
+	struct counter_driver *driver = this_driver();
 
-	ONCE(unit->enabled) = counters | unit->firmware_enabled;
-	if (unit->caps.control_msr)
-		wrmsr(unit->caps.control_msr, unit->enabled);
+	ONCE(driver->enabled) = counters | driver->firmware_enabled;
+	if (driver->control_msr)
+		wrmsr(driver->control_msr, driver->enabled);
 }
 
 uint64_t counters_enabled(void)
 {
-	return this_counter_unit()->enabled;
+	return this_driver()->enabled;
 }
 
 void counters_clear_status(uint64_t counters)
 {
-	const uint32_t msr = THIS_CPU(counter_unit).caps.clear_msr;
+	const uint32_t msr = this_driver()->clear_msr;
 
 	if (msr && counters)
 		wrmsr(msr, counters);
@@ -53,11 +51,12 @@ bool counters_set_freeze(bool freeze)
 	uint64_t control;
 
 	if (caps->vendor != VENDOR_INTEL || !caps->status_msr ||
-	    !rdmsr_guarded(MSR_BRANCH_DEBUGCTL, &control))
+	    !rdmsr_guarded(MSR_DEBUGCTL, &control))
 		return !freeze;
 	if ((bool)(control & bit) != freeze)
-		wrmsr_guarded(MSR_BRANCH_DEBUGCTL, control ^ bit);
-	return (bool)(rdmsr(MSR_BRANCH_DEBUGCTL) & bit) == freeze;
+		wrmsr_guarded(MSR_DEBUGCTL, control ^ bit);
+	this_driver()->freezes = rdmsr(MSR_DEBUGCTL) & bit;
+	return this_driver()->freezes == freeze;
 }
 
 static uint64_t select_of(const struct counter *counter)
@@ -66,7 +65,7 @@ static uint64_t select_of(const struct counter *counter)
 
 	return counter->code.config | SELECT_ENABLE | (event->attr.exclude_user ? 0 : SELECT_USER) |
 	       (event->attr.exclude_kernel ? 0 : SELECT_KERNEL) |
-	       (event->sampling ? SELECT_INTERRUPT : 0);
+	       (event->sampling && !reloads_itself(counter) ? SELECT_INTERRUPT : 0);
 }
 
 struct group_masks {
@@ -78,7 +77,7 @@ static struct group_masks masks_of(struct event *leader)
 	struct group_masks masks = {0};
 
 	for_each_in_group(event, leader) {
-		const struct counter *counter = counter_of(event);
+		const struct counter *counter = own_counter(event);
 
 		masks.all |= (counter->code.paired ? UINT64_C(3) : 1) << counter->number;
 		masks.sampling |= (uint64_t)event->sampling << counter->number;
@@ -86,35 +85,18 @@ static struct group_masks masks_of(struct event *leader)
 	return masks;
 }
 
-/* Hands these counters to the handler, and takes all others from it. */
-static void set_sampling(struct counter_unit *unit, uint64_t counters)
-{
-	ONCE(unit->lone_status) = NO_LONE_STATUS;
-	ONCE(unit->sampling) = counters;
-	compiler_barrier();
-	if (!counters || (counters & (counters - 1)))
-		return;
-
-	struct counter *lone = unit->holders[__builtin_ctzll(counters)];
-
-	if (!lone->event.sample_words && !lone->event.attr.fixed_vector && !lone->code.paired) {
-		ONCE(unit->lone) = lone;
-		ONCE(unit->lone_status) = counters;
-	}
-}
-
 /* AAK100, AAP53, BD53: a newly programmed counter can be wrong unless these events ran before. */
-static void prime_counters(const struct counter_unit *unit)
+static void prime_counters(const struct counter_driver *driver)
 {
 	static const uint64_t selects[] = {0x4300b5, 0x4300d2, 0x4300b1, 0x4300b1};
-	const uint64_t idle = unit->usable & ~unit->enabled & MASK(3, 0);
+	const uint64_t idle = driver->unit.usable & ~driver->enabled & MASK(3, 0);
 
 	for_each_bit(number, idle) {
-		wrmsr(counter_value_msr(&unit->caps, number), 0);
+		wrmsr(counter_value_msr(&driver->unit.caps, number), 0);
 		counter_write_select(number, selects[number]);
 	}
-	counters_enable(unit->enabled | idle);
-	counters_enable(unit->enabled & ~idle);
+	counters_enable(driver->enabled | idle);
+	counters_enable(driver->enabled & ~idle);
 	for_each_bit(number, idle)
 		counter_write_select(number, 0);
 }
@@ -124,7 +106,7 @@ static void load(struct counter *counter)
 	if (counter->event.sampling) {
 		/* A sample that the last stop wiped is not made up for. */
 		period_due(&counter->event.period);
-		counter_arm(counter);
+		counter_arm(counter, period_next(&counter->event.period));
 	} else {
 		counter->booked = 0;
 		wrmsr(counter->value_msr, 0);
@@ -132,55 +114,57 @@ static void load(struct counter *counter)
 	counter_load_pair(counter);
 	if (counter->code.paired)
 		counter_write_select(counter->number + 1, AMD_MERGE_SELECT);
-	branch_event_start(&counter->event);
+	if (counter->payload)
+		counter->payload->start(counter);
 }
 
 /* With no global control the selects start the counters, a few instructions apart. */
 void counter_start(struct event *leader)
 {
-	struct counter_unit *unit = this_counter_unit();
+	struct counter_driver *driver = this_driver();
 	const struct group_masks masks = masks_of(leader);
 
-	if (unit->caps.model->errata & COUNTER_NEEDS_PRIMING)
-		prime_counters(unit);
+	if (driver->unit.caps.model->errata & COUNTER_NEEDS_PRIMING)
+		prime_counters(driver);
 	for_each_in_group(event, leader)
-		load(counter_of(event));
+		load(own_counter(event));
 	if (masks.sampling) {
 		counters_clear_status(masks.sampling);
 		/* Else a masked entry has an NMI on its way, and unmasking could raise another. */
-		if (!unit->sampling)
-			apic_write(APIC_LVT_PERFORMANCE, unit->lvt);
-		set_sampling(unit, unit->sampling | masks.sampling);
+		if (!driver->sampling)
+			apic_write(APIC_LVT_PERFORMANCE, driver->lvt);
+		counters_set_sampling(driver, driver->sampling | masks.sampling);
 	}
 	for_each_in_group(event, leader)
-		counter_write_select(counter_of(event)->number, select_of(counter_of(event)));
-	counters_enable(unit->enabled | masks.all);
+		counter_write_select(own_counter(event)->number, select_of(own_counter(event)));
+	counters_enable(driver->enabled | masks.all);
 }
 
 void counter_stop(struct event *leader)
 {
-	struct counter_unit *unit = this_counter_unit();
+	struct counter_driver *driver = this_driver();
 	const struct group_masks masks = masks_of(leader);
 
-	counters_enable(unit->enabled & ~masks.all);
+	counters_enable(driver->enabled & ~masks.all);
 	for_each_in_group(event, leader)
-		counter_write_select(counter_of(event)->number, 0);
+		counter_write_select(own_counter(event)->number, 0);
 	/* Until here the handler may still take a sample and book it. From here it cannot. */
-	set_sampling(unit, unit->sampling & ~masks.sampling);
+	counters_set_sampling(driver, driver->sampling & ~masks.sampling);
 	for_each_in_group(event, leader) {
-		struct counter *counter = counter_of(event);
+		struct counter *counter = own_counter(event);
 
 		counter_book(counter, rdpmc(counter->rdpmc_index));
 		if (counter->code.paired)
 			counter_write_select(counter->number + 1, 0);
-		branch_event_stop(event);
+		if (counter->payload)
+			counter->payload->stop(counter);
 	}
 	counters_clear_status(masks.sampling);
 }
 
 uint64_t counter_read(struct event *event)
 {
-	const struct counter *counter = counter_of(event);
+	const struct counter *counter = own_counter(event);
 	uint64_t total;
 	uint64_t unbooked;
 
@@ -196,7 +180,7 @@ uint64_t counter_read(struct event *event)
 /* A counter that only counts wraps with no interrupt: in minutes where it has 40 bits. */
 void counter_poll(struct event *event)
 {
-	struct counter *counter = counter_of(event);
+	struct counter *counter = own_counter(event);
 
 	if (!event->sampling)
 		counter_book(counter, rdpmc(counter->rdpmc_index));

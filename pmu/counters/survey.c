@@ -1,4 +1,4 @@
-#include "pmu/counters/survey.h"
+#include "pmu/counters/private.h"
 
 #include "arch/x86/clock/wait.h"
 #include "arch/x86/cpu/msr.h"
@@ -9,46 +9,46 @@
 #define GIVE_IT_A_PMU "; if this is a guest, give it a virtual PMU"
 
 /* The status is read first: the first write to the control clears a bit of it. */
-static bool try_globals(struct counter_unit *unit, uint64_t *control)
+static bool try_globals(struct counter_driver *driver, uint64_t *control)
 {
-	const struct counter_caps *caps = &unit->caps;
+	const struct counter_caps *caps = &driver->unit.caps;
 
 	return !caps->status_msr ||
-	       (rdmsr_guarded(caps->status_msr, &unit->survey.boot_status) &&
+	       (rdmsr_guarded(caps->status_msr, &driver->unit.survey.boot_status) &&
 	        rdmsr_guarded(caps->control_msr, control) &&
 	        wrmsr_guarded(caps->control_msr, *control) && wrmsr_guarded(caps->clear_msr, 0));
 }
 
 /* The global control proves nothing, since its general bits are set at reset. */
-static void find_holder(struct counter_unit *unit, unsigned number)
+static void find_holder(struct counter_driver *driver, unsigned number)
 {
 	const bool fixed = counter_is_fixed(number);
 	const uint32_t msr =
-	        fixed ? MSR_INTEL_FIXED_CONTROL : counter_select_msr(&unit->caps, number);
+	        fixed ? MSR_INTEL_FIXED_CONTROL : counter_select_msr(&driver->unit.caps, number);
 	const uint64_t enables =
 	        fixed ? fixed_control_field(number, FIXED_KERNEL | FIXED_USER) : SELECT_ENABLE;
 	uint64_t control;
 
 	if (!rdmsr_guarded(msr, &control)) {
-		unit->survey.faulting |= BIT(number);
+		driver->unit.survey.faulting |= BIT(number);
 	} else if (control & enables) {
-		unit->survey.held |= BIT(number);
+		driver->unit.survey.held |= BIT(number);
 		if (fixed)
-			unit->firmware_fixed_control |=
+			driver->firmware_fixed_control |=
 			        control & fixed_control_field(number, FIXED_CONTROL_FIELD);
 	}
 }
 
-static void try_register(struct counter_unit *unit, unsigned number)
+static void try_register(struct counter_driver *driver, unsigned number)
 {
-	const uint32_t msr = counter_value_msr(&unit->caps, number);
+	const uint32_t msr = counter_value_msr(&driver->unit.caps, number);
 	uint64_t value;
 	const bool answers = wrmsr_guarded(msr, TEST_VALUE) && rdmsr_guarded(msr, &value);
 
 	if (answers && value != TEST_VALUE)
-		unit->survey.forgetful |= BIT(number);
+		driver->unit.survey.forgetful |= BIT(number);
 	else if (!answers || !rdpmc_guarded(counter_rdpmc_index(number), &value))
-		unit->survey.faulting |= BIT(number);
+		driver->unit.survey.faulting |= BIT(number);
 }
 
 static bool counts(const struct counter_caps *caps, unsigned number, uint64_t config)
@@ -89,36 +89,36 @@ static const char *why_unusable(const struct counter_survey *survey)
 	return "firmware holds every core counter; turn off its performance or power monitoring";
 }
 
-const char *counters_survey(struct counter_unit *unit)
+const char *counters_survey(struct counter_driver *driver)
 {
-	struct counter_survey *survey = &unit->survey;
-	uint64_t left = unit->caps.counters & ~unit->caps.reserved;
+	struct counter_survey *survey = &driver->unit.survey;
+	uint64_t left = driver->unit.caps.counters & ~driver->unit.caps.reserved;
 	uint64_t control = 0;
 
-	if (!try_globals(unit, &control)) {
+	if (!try_globals(driver, &control)) {
 		survey->faulting = left;
 		return why_unusable(survey);
 	}
 	for_each_bit(number, left)
-		find_holder(unit, number);
+		find_holder(driver, number);
 	left &= ~(survey->held | survey->faulting);
-	unit->firmware_enabled = control & survey->held;
-	unit->fixed_control = unit->firmware_fixed_control;
+	driver->firmware_enabled = control & survey->held;
+	driver->fixed_control = driver->firmware_fixed_control;
 	for_each_bit(number, left)
-		try_register(unit, number);
+		try_register(driver, number);
 	left &= ~(survey->faulting | survey->forgetful);
 	if (!(left & GENERAL_COUNTERS))
 		return why_unusable(survey);
 
 	/* A status that was left frozen would stop every counter. Not every bit can be cleared. */
-	for_each_bit(bit, unit->caps.vendor == VENDOR_INTEL ? survey->boot_status : 0)
-		wrmsr_guarded(unit->caps.clear_msr, BIT(bit));
+	for_each_bit(bit, driver->unit.caps.vendor == VENDOR_INTEL ? survey->boot_status : 0)
+		wrmsr_guarded(driver->unit.caps.clear_msr, BIT(bit));
 	for_each_bit(number, left)
-		if (!is_alive(&unit->caps, number))
+		if (!is_alive(&driver->unit.caps, number))
 			survey->dead |= BIT(number);
 	left &= ~survey->dead;
 	if (!(left & GENERAL_COUNTERS))
 		return why_unusable(survey);
-	unit->usable = left;
+	driver->unit.usable = left;
 	return NULL;
 }

@@ -1,78 +1,57 @@
 /*
- * Starting, stopping and re-arming either engine. Control and status share one register, and an NMI
+ * An event of either engine from open to close. Control and status share one register, and an NMI
  * can come between any two instructions here.
  */
 #include "arch/x86/cpu/cpu.h"
-#include "pmu/ibs/ibs.h"
+#include "pmu/ibs/private.h"
 
-#define CONTROL2_DISABLE IBS_OP2_DISABLE /* the same bit for fetch */
+struct ibs_engine ibs_op_engine = {
+        .pmu = {.name = "ibs_op", .formats = ibs_op_formats},
+        .feature = IBS_CAP_OP,
+        .control_msr = MSR_IBS_OP_CTL,
+        .control2_msr = MSR_IBS_OP_CTL2,
+        .enable = IBS_OP_ENABLE,
+        .valid = IBS_OP_VALID,
+        .period_bits = IBS_OP_MAX_COUNT | IBS_OP_MAX_COUNT_HIGH,
+        .registers = IBS_OP_REGISTERS,
+};
+
+struct ibs_engine ibs_fetch_engine = {
+        .pmu = {.name = "ibs_fetch", .formats = ibs_fetch_formats},
+        .feature = IBS_CAP_FETCH,
+        .control_msr = MSR_IBS_FETCH_CTL,
+        .control2_msr = MSR_IBS_FETCH_CTL2,
+        .enable = IBS_FETCH_ENABLE,
+        .valid = IBS_FETCH_VALID,
+        .period_bits = IBS_FETCH_MAX_COUNT,
+        .registers = IBS_FETCH_REGISTERS,
+};
 
 static PER_CPU uint64_t engines_in_use; /* by their feature bits */
 
-NMI_CODE void ibs_disable(const struct ibs_engine *engine, uint64_t control)
+static struct ibs_event *ibs_event_of(struct event *event)
 {
-	if (ibs_caps.features & IBS_CAP_CTL2)
-		wrmsr(engine->control2_msr, CONTROL2_DISABLE);
-	/* Erratum 420: clearing En first can raise an interrupt that never clears. */
-	if ((ibs_caps.quirks & IBS_ERRATUM_420) && (control & engine->enable))
-		wrmsr(engine->control_msr, engine->enable);
-	wrmsr(engine->control_msr, 0);
+	return CONTAINER_OF(event, struct ibs_event, event);
 }
 
-NMI_CODE static void arm(struct ibs_event *ibs, uint64_t carried)
+static bool is_op(const struct event *event)
 {
-	const struct ibs_engine *engine = ibs->engine;
-	const uint64_t period = period_next(&ibs->event.period);
-
-	ibs->arming =
-	        ibs->request.control | (engine == &ibs_op_engine ? ibs_op_period_field(period)
-	                                                         : ibs_fetch_period_field(period));
-	/* At a start too: the sample that a stop wiped has left its bits. */
-	if (unlikely(ibs_caps.quirks & IBS_ERRATUM_718) && engine == &ibs_op_engine)
-		wrmsr(MSR_IBS_OP_DATA3, 0);
-	wrmsr(engine->control_msr, ibs->arming | carried);
-	if (ibs_caps.features & IBS_CAP_CTL2)
-		wrmsr(engine->control2_msr, ibs->request.control2);
+	return event->pmu == &ibs_op_engine.pmu;
 }
 
-/* Between the two writes for erratum 420, Val can come up again with no period behind it. */
-ALWAYS_INLINE bool holds_period(const struct ibs_event *ibs, uint64_t control)
+static bool make_request(struct event *event, struct ibs_request *request, struct error *error)
 {
-	return ibs->event.period.armed && (control & ibs->engine->period_bits);
+	if (is_op(event))
+		return ibs_op_request(&ibs_caps, &event->attr, request, &event->period, error);
+	return ibs_fetch_request(&ibs_caps, &event->attr, request, &event->period, error);
 }
 
-NMI_CODE bool ibs_book_sample(struct ibs_event *ibs, uint64_t control)
-{
-	struct period *period = &ibs->event.period;
-
-	if (!holds_period(ibs, control))
-		return false;
-	period_book(period, period->armed);
-	period->armed = 0;
-	return period_due(period);
-}
-
-NMI_CODE void ibs_continue(struct ibs_event *ibs, uint64_t control)
-{
-	const struct ibs_engine *engine = ibs->engine;
-
-	if (!event_may_rearm(&ibs->event)) {
-		ibs_disable(engine, control);
-		return;
-	}
-	if (ibs_caps.features & IBS_CAP_CTL2)
-		wrmsr(engine->control2_msr, CONTROL2_DISABLE);
-	if (engine == &ibs_fetch_engine && (ibs_caps.quirks & IBS_QUIRK_FETCH_ENABLE_EDGE))
-		wrmsr(engine->control_msr, ibs->arming & ~engine->enable);
-	arm(ibs, control & ibs->request.carried);
-}
-
-bool ibs_open(struct event *event, struct error *error)
+static bool open_event(struct event *event, struct error *error)
 {
 	struct ibs_event *ibs = ibs_event_of(event);
-	const struct ibs_engine *engine = CONTAINER_OF(event->pmu, struct ibs_engine, pmu);
+	const struct ibs_engine *engine = ibs_engine_of(event);
 
-	if (!engine->request(&ibs_caps, &event->attr, &ibs->request, &event->period, error))
+	if (!make_request(event, &ibs->request, error))
 		return false;
 	if (event->attr.fixed_vector)
 		return refuse(error, "IBS interrupts by NMI only");
@@ -81,61 +60,82 @@ bool ibs_open(struct event *event, struct error *error)
 	THIS_CPU(engines_in_use) |= engine->feature;
 	event->sampling = true;
 	event->sample_words = engine->registers;
-	ibs->engine = engine;
-	engine->choose_handler(ibs);
+	ibs->source.poll = ibs_handler_for(ibs);
 	return true;
 }
 
-void ibs_close(struct event *event)
+static void close_event(struct event *event)
 {
-	THIS_CPU(engines_in_use) &= ~ibs_event_of(event)->engine->feature;
+	THIS_CPU(engines_in_use) &= ~ibs_engine_of(event)->feature;
 }
 
-void ibs_start(struct event *event)
+static void start(struct event *event)
 {
 	struct ibs_event *ibs = ibs_event_of(event);
 
-	/*
-	 * An old Val would make another source's NMI take a false sample, so clear it before
-	 * polling.
-	 */
-	ibs_disable(ibs->engine, 0);
+	/* An old Val would make another source's NMI take a false sample. */
+	ibs_disable(ibs_engine_of(event), 0);
 	nmi_attach(&nmi_line, &ibs->source);
-	arm(ibs, 0);
+	ibs_arm(ibs);
 }
 
-void ibs_stop(struct event *event)
+/* The events in this control word that no handler has booked. */
+static uint64_t unbooked(const struct event *event, uint64_t control)
 {
-	struct ibs_event *ibs = ibs_event_of(event);
-	const uint64_t control = rdmsr(ibs->engine->control_msr);
+	const uint64_t count = is_op(event) ? ibs_op_count(&ibs_caps, control)
+	                                    : ibs_fetch_count(&ibs_caps, control);
 
-	ibs_disable(ibs->engine, control);
-	nmi_detach(&nmi_line, &ibs->source);
+	return min_u64(count, ONCE(event->period.armed));
+}
 
-	/* 0 if a handler got in first and booked this period: then `control` is out of date. */
-	const uint64_t armed = ONCE(event->period.armed);
+static void stop(struct event *event)
+{
+	const struct ibs_engine *engine = ibs_engine_of(event);
+	const uint64_t control = rdmsr(engine->control_msr);
 
+	ibs_disable(engine, control);
+	nmi_detach(&nmi_line, &ibs_event_of(event)->source);
+	/* A handler got in first and booked this period, so `control` is out of date. */
+	if (!ONCE(event->period.armed))
+		return;
+	period_book(&event->period, unbooked(event, control));
 	event->period.armed = 0;
-	period_book(&event->period, min_u64(ibs->engine->count(&ibs_caps, control), armed));
-	/*
-	 * The write wiped this sample. Its NMI will count as late, and no other sample
-	 * replaces it.
-	 */
-	if (armed && (control & ibs->engine->valid))
+	/* The write wiped this sample. Its NMI will count as late, and none replaces it. */
+	if (control & engine->valid)
 		period_due(&event->period);
 }
 
-uint64_t ibs_read(struct event *event)
+static uint64_t read_event(struct event *event)
 {
 	struct ibs_event *ibs = ibs_event_of(event);
 	uint64_t booked;
-	uint64_t unbooked;
+	uint64_t total;
 
 	do {
 		booked = ONCE(event->period.total);
-		unbooked = min_u64(ibs->engine->count(&ibs_caps, rdmsr(ibs->engine->control_msr)),
-		                   ONCE(event->period.armed));
+		total = booked + unbooked(event, rdmsr(ibs_engine_of(event)->control_msr));
 	} while (booked != ONCE(event->period.total));
 	/* From the tag until the op retires the count has rolled over and Val is still clear. */
-	return ibs->highest_read = max_u64(ibs->highest_read, booked + unbooked);
+	ibs->highest_read = max_u64(ibs->highest_read, total);
+	return ibs->highest_read;
 }
+
+static bool exact_ip(const struct event *event, const struct sample *sample, uint64_t *ip)
+{
+	if (!is_op(event)) {
+		*ip = sample->words[IBS_FETCH_REG_LINEAR];
+		return true;
+	}
+	*ip = sample->words[IBS_OP_REG_RIP];
+	return !(ibs_caps.features & IBS_CAP_RIP_INVALID) ||
+	       !(sample->words[IBS_OP_REG_DATA] & IBS_DATA_RIP_INVALID);
+}
+
+const struct pmu_ops ibs_ops = {
+        .open = open_event,
+        .start = start,
+        .stop = stop,
+        .read = read_event,
+        .close = close_event,
+        .exact_ip = exact_ip,
+};

@@ -1,7 +1,7 @@
 /* Finding IBS on each CPU, and publishing its two PMUs. */
 #include "arch/x86/cpu/cpu.h"
 #include "arch/x86/smp/apic.h"
-#include "pmu/ibs/ibs.h"
+#include "pmu/ibs/private.h"
 
 struct ibs_caps ibs_caps;
 
@@ -46,6 +46,7 @@ static void publish(void)
 		if (!(ibs_caps.features & engines[i]->feature))
 			continue;
 		pmu->kind = PMU_SAMPLER;
+		pmu->ops = &ibs_ops;
 		pmu->counters = 1;
 		pmu->cpus = wired_cpus;
 		pmu->features = features.text;

@@ -6,7 +6,7 @@ static void begin(struct period *period, struct period_limits limits, uint64_t l
 {
 	*period = (struct period){
 	        .length = align_down(length, limits.step),
-	        .progress = limits.min,
+	        .spare = (int64_t)(align_down(length, limits.step) - limits.min),
 	        .limits = limits,
 	};
 }

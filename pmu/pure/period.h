@@ -16,11 +16,7 @@ struct period_limits {
 struct period {
 	uint64_t total; /* every event booked */
 	uint64_t length;
-	/*
-	 * Events into the period, plus limits.min. Counted so, it is never negative and never
-	 * wraps.
-	 */
-	uint64_t progress;
+	int64_t spare;  /* the events that the period has left, less limits.min */
 	uint64_t armed; /* what period_next() last chose */
 	struct period_limits limits;
 };
@@ -38,19 +34,31 @@ void period_init_counting(struct period *period, struct period_limits limits);
 PERIOD_INLINE void period_book(struct period *period, uint64_t events)
 {
 	period->total += events;
-	period->progress += events;
+	period->spare -= (int64_t)events;
 }
 
 /* A sample is due once less than the shortest arming is left. The next period then begins. */
 PERIOD_INLINE bool period_due(struct period *period)
 {
-	if (period->progress <= period->length)
+	if (period->spare >= 0)
 		return false;
-	period->progress -= period->length;
+	period->spare += (int64_t)period->length;
 	/* A whole period or more behind: start afresh instead of catching up. */
-	if (__builtin_expect(period->progress >= period->length + period->limits.min, 0))
-		period->progress = period->limits.min;
+	if (__builtin_expect(period->spare < 0, 0) && period->spare <= -(int64_t)period->limits.min)
+		period->spare = (int64_t)(period->length - period->limits.min);
 	return true;
+}
+
+/* The events up to the next sample, but no fewer than the shortest arming. */
+PERIOD_INLINE uint64_t period_rest(const struct period *period)
+{
+	return period->limits.min + (period->spare >= 0 ? (uint64_t)period->spare : 0);
+}
+
+/* Whether period_next() always gives just that. */
+PERIOD_INLINE bool period_is_simple(const struct period *period)
+{
+	return period->length <= period->limits.max && period->limits.step == 1;
 }
 
 /*
@@ -60,13 +68,12 @@ PERIOD_INLINE bool period_due(struct period *period)
 PERIOD_INLINE uint64_t period_next(struct period *period)
 {
 	const struct period_limits *limits = &period->limits;
-	uint64_t piece = limits->min;
+	uint64_t piece = period_rest(period);
 
-	if (__builtin_expect(period->progress <= period->length, 1))
-		piece += period->length - period->progress;
 	if (__builtin_expect(piece > limits->max, 0))
 		piece = min_u64(max_u64(piece - limits->max, limits->min), limits->max);
-	return period->armed = align_down(piece, limits->step);
+	period->armed = align_down(piece, limits->step);
+	return period->armed;
 }
 
 /*

@@ -3,7 +3,7 @@
 
 #include "arch/x86/clock/tsc.h"
 #include "arch/x86/cpu/cpu.h"
-#include "pmu/uncore/uncore.h"
+#include "pmu/uncore/private.h"
 
 /* A 44-bit counter that adds 100 in each cycle wraps in half a minute. */
 #define POLL_INTERVAL SECOND
@@ -109,7 +109,8 @@ static uint64_t read_event(struct event *event)
 	own->last = step.rewind ? 0 : reading;
 	own->last_tsc = tsc_now();
 	event->lower_bound |= step.lower_bound;
-	return event->period.total += step.events;
+	event->period.total += step.events;
+	return event->period.total;
 }
 
 static void poll_event(struct event *event)

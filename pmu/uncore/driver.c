@@ -7,10 +7,10 @@
 #include "arch/x86/memory/memory.h"
 #include "arch/x86/smp/cpu_call.h"
 #include "arch/x86/smp/smp.h"
+#include "pmu/uncore/private.h"
 #include "pmu/uncore/pure/amd_caps.h"
 #include "pmu/uncore/pure/intel_caps.h"
 #include "pmu/uncore/pure/map.h"
-#include "pmu/uncore/uncore.h"
 
 #define NO_ANSWER "the uncore registers fault or keep nothing, as on an emulator"
 
@@ -80,7 +80,8 @@ static bool answers(const struct uncore_layout *layout, unsigned cpu)
 
 	if (cpu_call(cpu, try_box, &trial, &fault) && trial.kept)
 		return true;
-	if (!uncore_missing.count++) {
+	uncore_missing.count++;
+	if (uncore_missing.count == 1) {
 		strlcpy(uncore_missing.first, layout->name, sizeof(uncore_missing.first));
 		uncore_missing.first_cpu = cpu;
 	}

@@ -1,6 +1,6 @@
 /* Which CPU owns each set of counters. */
 #include "arch/x86/cpu/cpu.h"
-#include "pmu/uncore/uncore.h"
+#include "pmu/uncore/private.h"
 
 static struct cpuset parked, parked_for_good;
 

@@ -23,23 +23,10 @@ struct uncore_pmu {
 	struct uncore_set sets[];
 };
 
-struct uncore_event {
-	struct event event;
-	struct uncore_set *set;
-	unsigned counter;
-	struct uncore_setting setting;
-	uint64_t last, last_tsc; /* the latest reading */
-};
-
 extern struct uncore_set *first_uncore_set;
 
 #define for_each_uncore_set(name) \
 	for (struct uncore_set * (name) = first_uncore_set; (name); (name) = (name)->next)
-
-static inline struct uncore_event *uncore_event_of(struct event *event)
-{
-	return CONTAINER_OF(event, struct uncore_event, event);
-}
 
 const struct uncore_box *uncore_event_box(const struct event *event);
 unsigned uncore_counter_of(struct event *event);
@@ -64,13 +51,6 @@ extern struct uncore_missing uncore_missing;
  */
 void uncore_park(unsigned cpu);                     /* until the test ends */
 void uncore_park_others(const struct cpuset *kept); /* for good */
-
-/* The rest is for the driver's own files. */
-
-extern const struct pmu_ops uncore_ops;
-
-/* Turns the box of this CPU's domain off and zeroes it. */
-void uncore_reset_box(const struct uncore_box *box);
 
 /* Undoes uncore_park(), and replaces an owner that has gone offline. */
 void uncore_restore_owners(void);

@@ -1,10 +1,9 @@
 /* The branch-record MSRs of both vendors. */
 #pragma once
 
-#include "lib/bits.h"
+#include "pmu/counters/pure/registers.h"
 
 /* Both vendors. */
-#define MSR_BRANCH_DEBUGCTL 0x1d9
 #define DEBUGCTL_LBR BIT(0)
 #define DEBUGCTL_FREEZE_LBR_ON_PMI BIT(11)
 

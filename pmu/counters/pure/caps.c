@@ -126,6 +126,7 @@ static void describe_intel(struct counter_caps *caps, const struct cpuid_source 
 		caps->pmu_name = hybrid_pmu_name(cpu, caps->core_type);
 	}
 	caps->model = intel_counter_model(cpu, caps->core_type);
+	caps->unmask = caps->model->unmask;
 	caps->version = bits(leaf.eax, 7, 0);
 	caps->has_capabilities_msr = cpuid_leaf(source, 1, 0).ecx & BIT(15);
 	if (!caps->version)
@@ -151,6 +152,8 @@ static void describe_amd(struct counter_caps *caps, const struct cpuid_source *s
 	const unsigned count = extended ? 6 : 4;
 
 	caps->model = amd_counter_model(cpu);
+	/* Some versions of KVM mask the entry. Before PerfMonV2 every known driver rewrites it. */
+	caps->unmask = v2 && !cpu->under_hypervisor ? UNMASK_UNTRIED : UNMASK_EARLY;
 	caps->version = v2 ? 2 : 1;
 	caps->enumerated = caps->counters = first_bits(v2 ? bits(perfmon.ebx, 3, 0) : count);
 	caps->general_width = 48;

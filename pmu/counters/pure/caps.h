@@ -11,6 +11,7 @@ struct counter_caps {
 	bool hybrid;
 	uint32_t core_type; /* on a hybrid part */
 	const struct counter_model *model;
+	enum unmask_order unmask;
 	unsigned version; /* Intel's perfmon version. AMD: 2 with PerfMonV2, else 1 */
 
 	/* By counter number. Alder Lake's P-cores have more than they enumerate. */

@@ -33,6 +33,8 @@ enum unmask_order {
 	UNMASK_EARLY, /* first of all */
 	UNMASK_MID,   /* just before the counters run again */
 	UNMASK_LATE,  /* last of all */
+	UNMASK_NEVER,
+	UNMASK_UNTRIED, /* AMD should not mask it, and the first interrupt shows whether it does */
 };
 
 enum counter_erratum {

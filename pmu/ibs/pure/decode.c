@@ -134,7 +134,7 @@ static void decode_source(struct ibs_op *op, const struct ibs_caps *caps, const 
 	        caps->features & IBS_CAP_ZEN4 ? FIELD_GET(IBS_DATA2_SOURCE_HIGH, data2) : 0;
 	const bool zen6_flags = caps->features & IBS_CAP_STREAMING_STORE;
 
-	op->source = nonzero_if(ibs_op_fills_data2(data3) && !source_is_spoiled(caps, data3),
+	op->source = nonzero_if(ibs_op_is_missed_load(data3) && !source_is_spoiled(caps, data3),
 	                        high << 3 | FIELD_GET(IBS_DATA2_SOURCE, data2));
 	op->remote_node = field_if(op->source.valid, IBS_DATA2_REMOTE_NODE, data2);
 	op->remote_socket =

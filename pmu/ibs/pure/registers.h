@@ -162,8 +162,20 @@ enum ibs_fetch_register {
 	IBS_FETCH_REGISTERS,
 };
 
-/* OpData2 describes only loads that missed. */
-static inline bool ibs_op_fills_data2(uint64_t data3)
+static inline bool ibs_op_is_missed_load(uint64_t data3)
 {
 	return (data3 & IBS_DATA3_LOAD) && (data3 & IBS_DATA3_DC_MISS);
+}
+
+/* 0 for any other op. */
+static inline uint64_t ibs_op_miss_latency(uint64_t data3)
+{
+	return ibs_op_is_missed_load(data3) ? FIELD_GET(IBS_DATA3_MISS_LATENCY, data3) : 0;
+}
+
+/* OpData2 describes loads that missed. Where it has the streaming-store flag, stores too. */
+static inline bool ibs_op_fills_data2(uint32_t features, uint64_t data3)
+{
+	return ibs_op_is_missed_load(data3) ||
+	       ((features & IBS_CAP_STREAMING_STORE) && (data3 & IBS_DATA3_STORE));
 }

@@ -32,7 +32,7 @@ static struct marks read_marks(void)
 		now.status = overflow_status();
 	}
 	if (is_intel() && caps->status_msr && !is_guest())
-		now.debugctl = rdmsr(MSR_BRANCH_DEBUGCTL);
+		now.debugctl = rdmsr(MSR_DEBUGCTL);
 	return now;
 }
 

@@ -43,7 +43,7 @@ static struct sweep_source cycles(void)
 	        .attr = {.type = EVENT_TYPE_HARDWARE, .config = HARDWARE_CYCLES},
 	        .lvt = APIC_LVT_PERFORMANCE,
 	        .longest = INT32_MAX,
-	        .handler_unmasks = true,
+	        .handler_unmasks = this_counter_unit()->caps.unmask != UNMASK_UNTRIED,
 	        .enabled = enabled,
 	        .overflowed = overflowed,
 	        .leave_stale_overflow = leave_stale_overflow,

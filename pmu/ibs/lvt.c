@@ -2,7 +2,7 @@
 #include "arch/x86/cpu/msr.h"
 #include "arch/x86/firmware/pci.h"
 #include "arch/x86/smp/apic.h"
-#include "pmu/ibs/ibs.h"
+#include "pmu/ibs/private.h"
 
 #define MSR_NB_CONFIG 0xc001001f
 #define NB_CONFIG_EXTENDED_PCI BIT(46)

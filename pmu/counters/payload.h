@@ -1,0 +1,45 @@
+/*
+ * What a counter's sample can hold beyond its time and address, such as branch records. Each kind
+ * is declared in its own folder, and the counter driver knows none by name.
+ */
+#pragma once
+
+#include "pmu/counters/counters.h"
+
+/* The counters' source of interrupts. */
+struct counter_source {
+	struct nmi_source source;
+	nmi_poll *serve; /* the handler proper, which a payload's `around` must call */
+};
+
+/* All run on the event's CPU. An event has one kind at most. */
+struct counter_payload {
+	bool (*wanted)(const struct event_attr *attr);
+	/*
+	 * Before the event has its counter and its period, so it may narrow `code`. It sets
+	 * event.sample_words, and `capture`: NMI_CODE that fills those words at an overflow, before
+	 * the status is cleared.
+	 */
+	bool (*open)(struct counter *counter, struct error *error);
+	void (*close)(struct counter *counter);
+	void (*start)(struct counter *counter); /* it is loaded, and not yet enabled */
+	void (*stop)(struct counter *counter);  /* it is disabled, and booked */
+
+	/* Optional, and NMI_CODE: takes the handler's place while such an event is open. */
+	nmi_poll *around;
+	/* Optional. The bits of the global status that each interrupt sets for this kind. */
+	uint64_t (*frozen_status)(void);
+
+	/*
+	 * Only for hardware that writes records and reloads the counter by itself. Such a counter
+	 * raises no interrupt of its own and is never re-armed. At `buffer_status` the handler
+	 * calls `drain`, NMI_CODE, for each such counter, with all counters paused.
+	 */
+	uint64_t buffer_status;
+	void (*drain)(struct counter *counter, const struct iret_frame *interrupted);
+
+	struct counter_payload *next;
+};
+
+/* From a driver's `publish`. */
+void counter_add_payload(struct counter_payload *payload);
