@@ -4,7 +4,7 @@
 
 #include "lib/record.h"
 
-#define TEXT_BLOCK_SIZE MIB
+#define TEXT_BLOCK_SIZE (256 * KIB)
 
 static struct entry *entry_at(const struct boot_log *boot, size_t index)
 {
@@ -54,6 +54,19 @@ static const struct entry *find_entry(struct boot_log *boot, uint32_t sequence)
 	               : NULL;
 }
 
+bool entry_ends_run(const struct entry *entry)
+{
+	return span_is(entry->type, "end") || span_is(entry->type, "panic");
+}
+
+/* A `begin` can belong to a boot only if it repeats the one record so far, or has come late. */
+static bool can_take_begin(const struct boot_log *boot)
+{
+	if (entry_at(boot, 0)->sequence == 0)
+		return boot->entries->len == 1;
+	return boot->places || !entry_ends_run(entry_at(boot, boot->entries->len - 1));
+}
+
 /*
  * The boot that a record joins; NULL if it only repeats one. A deterministic emulator draws the
  * same tag each time, so a second `begin`, or a number used for other text, starts a new boot.
@@ -63,7 +76,7 @@ static struct boot_log *boot_for(struct log *log, const struct entry *entry)
 	void *tag = GUINT_TO_POINTER(entry->tag);
 	struct boot_log *boot = g_hash_table_lookup(log->latest_by_tag, tag);
 
-	if (boot && (entry->sequence || boot->entries->len == 1 || entry_at(boot, 0)->sequence)) {
+	if (boot && (entry->sequence || can_take_begin(boot))) {
 		const struct entry *twin = find_entry(boot, entry->sequence);
 
 		if (!twin)
@@ -96,7 +109,12 @@ static void on_record(struct scanner *scanner, struct span text)
 
 	if (span_is(entry.type, "begin"))
 		check_format(log, &entry);
-	scanner->damaged = well_formed ? 0 : scanner->damaged + 1;
+	if (well_formed) {
+		log->damaged_earlier += scanner->damaged;
+		scanner->damaged = 0;
+	} else {
+		scanner->damaged++;
+	}
 
 	struct boot_log *boot = well_formed ? boot_for(log, &entry) : NULL;
 

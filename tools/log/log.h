@@ -28,9 +28,12 @@ struct log {
 	GHashTable *latest_by_tag;
 	struct boot_log *current;
 	size_t bytes, records;
-	size_t line_length; /* of the unfinished line */
+	size_t damaged_earlier; /* than the last intact record; the scanner counts the rest */
+	size_t line_length;     /* of the unfinished line */
 	struct error refusal;
 };
+
+bool entry_ends_run(const struct entry *entry);
 
 struct log *log_new(void);
 void log_free(struct log *log);

@@ -8,6 +8,8 @@
 #include <zlib.h>
 
 #include "lib/record.h"
+#include "tools/log/envelope.h"
+#include "tools/log/repair.h"
 
 #define TAG_DIGITS 8
 #define CRC_DIGITS 8
@@ -15,7 +17,7 @@
 #define MARKER_LENGTH (sizeof(RECORD_MARKER) - 1)
 /* A record, with room for the escapes and line breaks that a terminal adds. */
 #define MAX_STRETCH (8 * RECORD_MAX_LENGTH)
-#define ESCAPE '\033'
+#define MAX_ENVELOPE (4 * MIB)
 
 static bool has_marker(struct span text)
 {
@@ -66,50 +68,52 @@ static size_t take_record(struct scanner *scanner, struct span text)
 	return 0;
 }
 
-/* Takes what follows ESC, and returns the end of the ECMA-48 sequence. */
-static const char *skip_escape(const char *text, const char *end)
-{
-	const bool control_sequence = text < end && *text == '[';
-	const char last_inner = control_sequence ? '?' : '/';
+struct repairer {
+	struct taker taker;
+	struct scanner *scanner;
+};
 
-	if (text < end && *text == ']') { /* a window title */
-		while (text < end && *text != '\a' && *text != ESCAPE)
-			text++;
-		return text;
-	}
-	text += control_sequence;
-	while (text < end && *text >= ' ' && *text <= last_inner)
-		text++;
-	return text + (text < end);
+static bool take_guess(struct taker *taker, struct span guess)
+{
+	return take_record(CONTAINER_OF(taker, struct repairer, taker)->scanner, guess);
 }
 
-/* Keeps the printable characters, apart from the first `indent` bytes of each further line. */
-static struct span clean(struct span text, size_t indent, char room[RECORD_MAX_LENGTH])
-{
-	const char *next = text.start, *end = next + min_u64(text.length, MAX_STRETCH);
-	size_t length = 0;
-
-	while (next < end && length < RECORD_MAX_LENGTH) {
-		const char byte = *next++;
-
-		if (g_ascii_isprint(byte))
-			room[length++] = byte;
-		else if (byte == ESCAPE)
-			next = skip_escape(next, end);
-		else if (byte == '\n')
-			next += min_u64(indent, (size_t)(end - next));
-	}
-	return (struct span){room, length};
-}
-
-/* A wrapped record may have a timestamp, as wide as the one before its marker, on each line. */
 static bool take_repaired(struct scanner *scanner, struct span text)
 {
-	char room[RECORD_MAX_LENGTH];
+	struct repairer repairer = {{take_guess, {scanner->prefix, scanner->prefix_length}},
+	                            scanner};
 
-	return text.length > MARKER_LENGTH + TRAILER_LENGTH &&
-	       (take_record(scanner, clean(text, 0, room)) ||
-	        (scanner->column && take_record(scanner, clean(text, scanner->column, room))));
+	text.length = min_u64(text.length, MAX_STRETCH);
+	return text.length > MARKER_LENGTH + TRAILER_LENGTH && repair(text, &repairer.taker);
+}
+
+/* The timestamp on a wrapped record's further lines may hold an '@', as in "getty@ttyS0". */
+static struct span as_far_as_next_marker(struct span stretch, const char *limit)
+{
+	const char *end = stretch.start + stretch.length;
+
+	if (!has_marker(stretch))
+		return stretch;
+
+	const char *next = memmem(end, (size_t)(limit - end), RECORD_MARKER, MARKER_LENGTH - 1);
+
+	return (struct span){stretch.start, (size_t)((next ? next : limit) - stretch.start)};
+}
+
+static void note_prefix(struct scanner *scanner, const char *start, const char *end)
+{
+	const char *newline = memrchr(start, '\n', (size_t)(end - start));
+
+	if (newline) {
+		scanner->prefix_length = 0;
+		start = newline + 1;
+	}
+
+	const size_t size =
+	        min_u64((size_t)(end - start), sizeof(scanner->prefix) - scanner->prefix_length);
+
+	memcpy(scanner->prefix + scanner->prefix_length, start, size);
+	scanner->prefix_length += size;
 }
 
 /* `limit` is the end of the input, since a violation's line may hold an '@'. */
@@ -117,9 +121,8 @@ static void take_noise(struct scanner *scanner, const char *start, const char *e
                        const char *limit)
 {
 	const size_t prefix = strlen(VIOLATION_PREFIX);
-	const char *newline = memrchr(start, '\n', (size_t)(end - start));
 
-	scanner->column = newline ? (size_t)(end - newline - 1) : scanner->column + (end - start);
+	note_prefix(scanner, start, end);
 	while ((start = memmem(start, (size_t)(end - start), VIOLATION_PREFIX, prefix))) {
 		const char *text = start += prefix;
 
@@ -140,10 +143,16 @@ static size_t scan(struct scanner *scanner, struct span input, bool more_to_come
 		const struct span stretch = {start, (size_t)((next ? next : limit) - start)};
 		const size_t taken = take_record(scanner, stretch);
 
-		if (!taken && *start == '@' && !take_repaired(scanner, stretch)) {
-			if (!next && more_to_come && stretch.length < MAX_STRETCH)
+		if (!taken && *start == '@') {
+			const struct span reach = as_far_as_next_marker(stretch, limit);
+			const bool may_grow = more_to_come && start + reach.length == limit &&
+			                      reach.length < MAX_STRETCH;
+			const bool repaired = take_repaired(scanner, reach);
+
+			if (!repaired && may_grow)
 				break;
-			scanner->damaged += begins_like_record(stretch);
+			if (!repaired && begins_like_record(stretch))
+				scanner->damaged++;
 		}
 		take_noise(scanner, start + taken, start + stretch.length, limit);
 		start += stretch.length;
@@ -166,35 +175,67 @@ static void append_without_nuls(GString *text, const char *bytes, size_t size)
 	g_string_truncate(text, length);
 }
 
-/* Holds back an unfinished line, unless it is very long. */
-static size_t ready_length(const GString *text)
+/* Moves `size` bytes of whole lines from those held to the pending text. */
+static void open_lines(struct scanner *scanner, size_t size)
+{
+	const char *line = scanner->held->str, *limit = line + size;
+
+	while (line < limit) {
+		const char *newline = memchr(line, '\n', (size_t)(limit - line));
+		const struct span whole = {line, (size_t)((newline ? newline + 1 : limit) - line)};
+
+		if (!envelope_open(whole, scanner->pending))
+			g_string_append_len(scanner->pending, line, (gssize)whole.length);
+		line += whole.length;
+	}
+	g_string_erase(scanner->held, 0, (gssize)size);
+}
+
+/* Holds back an unfinished line, unless it is very long. The first `old` bytes end no line. */
+static size_t ready_length(const GString *text, size_t old)
 {
 	size_t length = text->len;
 
-	while (length && text->str[length - 1] != '\n' && text->str[length - 1] != '\r')
+	while (length > old && text->str[length - 1] != '\n' && text->str[length - 1] != '\r')
 		length--;
-	return text->len - length > MAX_STRETCH ? text->len : length;
+	if (length == old)
+		length = 0;
+
+	const struct span rest = {text->str + length, text->len - length};
+
+	if (rest.length > MAX_ENVELOPE || (rest.length > MAX_STRETCH && !envelope_may_begin(rest)))
+		return text->len;
+	return length;
 }
 
 void scanner_feed(struct scanner *scanner, const char *bytes, size_t size)
 {
-	if (!scanner->pending)
+	if (!scanner->held) {
+		scanner->held = g_string_new(NULL);
 		scanner->pending = g_string_new(NULL);
+	}
 
 	GString *pending = scanner->pending;
+	const size_t old = scanner->held->len;
 
-	append_without_nuls(pending, bytes, size);
+	append_without_nuls(scanner->held, bytes, size);
+
+	const size_t ready = ready_length(scanner->held, old);
+
+	if (!ready)
+		return;
+	open_lines(scanner, ready);
 	g_string_erase(
 	        pending, 0,
-	        (gssize)scan(scanner, (struct span){pending->str, ready_length(pending)}, true));
+	        (gssize)scan(scanner, (struct span){pending->str, ready_length(pending, 0)}, true));
 }
 
 void scanner_finish(struct scanner *scanner)
 {
-	GString *pending = g_steal_pointer(&scanner->pending);
-
-	if (!pending)
+	if (!scanner->held)
 		return;
-	scan(scanner, (struct span){pending->str, pending->len}, false);
-	g_string_free(pending, true);
+	open_lines(scanner, scanner->held->len);
+	scan(scanner, (struct span){scanner->pending->str, scanner->pending->len}, false);
+	g_string_free(g_steal_pointer(&scanner->held), true);
+	g_string_free(g_steal_pointer(&scanner->pending), true);
 }

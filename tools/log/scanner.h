@@ -12,8 +12,10 @@ struct scanner {
 	void (*on_violation)(struct scanner *scanner, struct span text);
 	size_t damaged; /* markers that began no intact record; the owner may reset it */
 
-	GString *pending;
-	size_t column; /* where in its line the pending text begins */
+	GString *held;    /* an unfinished line, as it came */
+	GString *pending; /* text, out of its envelopes, that may yet become a record */
+	char prefix[256]; /* what stands before the pending text on its line */
+	size_t prefix_length;
 };
 
 void scanner_feed(struct scanner *scanner, const char *bytes, size_t size);
