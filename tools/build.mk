@@ -1,5 +1,5 @@
 # The host program: build/pmuscope. A tools/*.mk adds to TOOL_PACKAGES (pkg-config) or TOOL_LIBS.
-TOOL_PACKAGES := glib-2.0 jansson yajl libelf zlib
+TOOL_PACKAGES := glib-2.0 yajl libelf zlib
 TOOL_LIBS := -lm
 TOOL_SOURCES := $(wildcard tools/*.c tools/*/*.c)
 include $(filter-out tools/build.mk,$(wildcard tools/*.mk))
@@ -20,6 +20,7 @@ LIBEXEC_FILES += $(BUILD)/pmuscope.elf $(BUILD)/pmuscope.iso
 $(BUILD)/pmuscope.iso: $(BUILD)/pmuscope.elf $(BUILD)/host/tools/boot/grub.o | $(BUILD)/pmuscope
 	$(QUIET)rm -f $@ && $(BUILD)/pmuscope image -o $@
 
-LOG_SOURCES := $(filter-out %/file.c,$(wildcard tools/log/*.c tools/report/*.c)) tools/status.c tools/files.c
+LOG_SOURCES := $(filter-out %/file.c,$(wildcard tools/log/*.c tools/report/*.c)) \
+	tools/command.c tools/status.c tools/files.c
 $(BUILD)/unit/log_test: $(LOG_SOURCES:%.c=$(BUILD)/sanitized/%.o)
 $(BUILD)/unit/shift_test: $(BUILD)/sanitized/tools/diff/shift.o $(BUILD)/sanitized/tools/diff/student.o

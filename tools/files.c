@@ -3,9 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "tools/log/log.h"
 
 char *find_own_file(const char *name)
 {
@@ -78,6 +81,41 @@ bool same_file(const char *input, const char *output)
 	       from.st_ino == to.st_ino;
 }
 
+bool is_file_of(int file, int other)
+{
+	struct stat one, two;
+
+	return fstat(file, &one) == 0 && fstat(other, &two) == 0 && S_ISREG(one.st_mode) &&
+	       one.st_dev == two.st_dev && one.st_ino == two.st_ino;
+}
+
+static bool holds_a_record(int file)
+{
+	char buffer[READ_SIZE];
+	struct log *log = log_new();
+
+	for (ssize_t size; !log->records && (size = read(file, buffer, sizeof(buffer))) > 0;)
+		if (!log_feed(log, buffer, (size_t)size))
+			break;
+	log_finish(log);
+
+	const bool found = log->records;
+
+	log_free(log);
+	return found;
+}
+
+void refuse_to_overwrite_log(const char *path)
+{
+	const int file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY) : -1;
+
+	if (file < 0)
+		return;
+	if ((flock(file, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) || holds_a_record(file))
+		die("%s is a log, which is never overwritten; name another file", path);
+	close(file);
+}
+
 /* A pipe or a link, such as /dev/stdout, must not be replaced. */
 static void write_through(const char *path, const void *bytes, size_t size)
 {
@@ -98,6 +136,7 @@ void write_file(const char *path, const void *bytes, size_t size)
 	}
 	if (stat(path, &status) == 0 && S_ISBLK(status.st_mode))
 		die("%s is a disk; write a file, then copy it there with dd", path);
+	refuse_to_overwrite_log(path);
 	if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		write_through(path, bytes, size);
 	else if (!g_file_set_contents_full(path, bytes, (gssize)size,

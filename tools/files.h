@@ -26,7 +26,13 @@ GString *read_file(const char *path, size_t limit);
 /* Whether writing `output` would destroy `input`, which may be "-". */
 bool same_file(const char *input, const char *output);
 
-/* Replaces the file in one step, so that a failure leaves the old one whole. "-" is stdout. */
+/* Whether both descriptors lead to one regular file. */
+bool is_file_of(int file, int other);
+
+/* Dies if the file is a log, or is being written as one. */
+void refuse_to_overwrite_log(const char *path);
+
+/* Replaces any file but a log, in one step: a failure leaves the old one whole. "-" is stdout. */
 void write_file(const char *path, const void *bytes, size_t size);
 
 /* A path to these bytes, for a program that this one starts. It leaves nothing behind. */

@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "tools/help.h"
 
@@ -42,10 +44,19 @@ static enum status dispatch(const struct command *command, char **words)
 	return command->run(&arguments);
 }
 
+/* After `2>&-`, the next file to be opened would get the messages. Using the stream still fails. */
+static void reserve_standard_streams(void)
+{
+	for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+		if (fcntl(stream, F_GETFD) < 0)
+			open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int count, char **words)
 {
 	enum status status = STATUS_OK;
 
+	reserve_standard_streams();
 	if (count < 2)
 		die("no command; see 'pmuscope --help'");
 	if (strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0)

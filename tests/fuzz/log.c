@@ -1,5 +1,5 @@
 /* Any log, through every report, a comparison and an export. JSON and XML must be well-formed. */
-#include <jansson.h>
+#include <yajl/yajl_parse.h>
 
 #include "lib/record.h"
 #include "tests/fuzz/fuzz.h"
@@ -33,11 +33,11 @@ GStrv gnuplot_draw(const GString *script)
 
 static void check_json(const char *text, size_t size)
 {
-	json_error_t error;
-	json_t *json = json_loadb(text, size, JSON_DECODE_INT_AS_REAL, &error);
+	yajl_handle parser = yajl_alloc(NULL, NULL, NULL);
 
-	assert(json || json_error_code(&error) == json_error_numeric_overflow);
-	json_decref(json);
+	assert(yajl_parse(parser, (const unsigned char *)text, size) == yajl_status_ok &&
+	       yajl_complete_parse(parser) == yajl_status_ok);
+	yajl_free(parser);
 }
 
 static void check_xml(const char *text, size_t size)

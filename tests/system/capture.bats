@@ -124,3 +124,50 @@ send_half() {
 	END
 	same_file run.log "$FIXTURE"
 }
+
+@test "the end of an old run, which a console server replays, does not end the capture" {
+	for lines in 1 5 60; do
+		expect 0 pmuscope capture - --format json < <(tail -n $lines "$FIXTURE" && sleep 0.2 && cat "$FIXTURE")
+		holds '.complete'
+	done
+	contains "$stderr" 'began before this capture'
+}
+
+@test "what a port received before the capture is not taken for the run" {
+	serial_cable
+	stty -F port raw -echo
+	exec {held}<port
+	printf 'begin\nend\n' | seal >uart
+	soon read -rt 0 -u "$held"
+	capturing port --format json
+	cat "$FIXTURE" >uart
+	ends 0 capture "$capture"
+	holds '(.tests | length) == 5'
+}
+
+@test "a command that closes its output ends all the same, with its children" {
+	expect 2 timeout 60 pmuscope capture --timeout 3 -- sh -c \
+		'exec >&- 2>&-; sleep 900 & echo $! >child; setsid sleep 900 & echo $! >daemon; echo $$ >pid; exec sleep 900'
+	for process in pid child daemon; do is_gone "$(<$process)"; done
+}
+
+@test "a wrong baud rate gets a hint while the capture still waits" {
+	serial_cable
+	capturing port
+	printf '\x80\xfe\x00\xf8x\x80\xe0\x00\xfe\x98\xf8' >uart
+	soon grep -q 'the baud rate is probably wrong' capture.err
+	cat "$FIXTURE" >uart
+	ends 0 capture "$capture"
+}
+
+@test "a long test shows how far it has come" {
+	edited '/^start name="pmc.events"/a progress test="pmc.events" cpu=1 done_ms=3000 total_ms=12000' >long.log
+	expect 0 pmuscope capture long.log
+	contains "$stderr" '[4/5] pmc.events: 25% on CPU 1'
+}
+
+@test "HTML with no gnuplot is refused before the wait" {
+	expect 2 env PATH=/nowhere "$BUILD/pmuscope" capture --format html "$FIXTURE"
+	contains "$stderr" gnuplot-nox
+	lacks "$stderr" 'waiting for records'
+}

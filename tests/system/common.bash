@@ -81,10 +81,17 @@ fail() {
 	return 1
 }
 
-# Sets CPU_DUMPS to the folder of real machines' CPUID dumps, or skips the test.
-need_cpu_dumps() {
-	CPU_DUMPS=${CPU_DUMPS:-$ROOT/../shared/cpus}
-	[[ -d $CPU_DUMPS ]] || skip "no CPUID dumps in $CPU_DUMPS"
+# Optional: `cpuid -r` of real machines, as NAME.cpuid, with expected.tsv. Some tests try these too.
+CPU_DUMPS=${CPU_DUMPS:-$ROOT/../shared/cpus}
+
+# make_dump genoa|shimada|naples|PROFILE: writes NAME.cpuid. The first three are whole AMD servers.
+make_dump() {
+	case $1 in
+	genoa) "$ROOT/tests/system/amd-dump.sh" zen4 2 1 12 8 32 0xfff ;;
+	shimada) "$ROOT/tests/system/amd-dump.sh" zen5 1 1 8 8 32 0xb6d ;;
+	naples) "$ROOT/tests/system/amd-dump.sh" zen1 1 4 2 4 8 ;;
+	*) pmuscope-sim --dump "$1" ;;
+	esac >"$1.cpuid"
 }
 
 # equal GOT EXPECTED [WHAT]

@@ -1,13 +1,12 @@
 #!/usr/bin/env bats
-# Real machines' CPUID dumps boot on the simulator and run every test.
+# CPUID dumps, ours and any real machines' in CPU_DUMPS, boot on the simulator and run every test.
 # shellcheck disable=SC2154 # bats sets output and stderr
 load common
 
 # boots_each GREP-ARGUMENT...: the dumps that grep lists. A failed check or a violation fails the boot.
 boots_each() {
-	need_cpu_dumps
 	local dump dumps
-	mapfile -t dumps < <(grep "$@" "$CPU_DUMPS"/*.cpuid)
+	mapfile -t dumps < <(grep -s "$@" ./*.cpuid "$CPU_DUMPS"/*.cpuid)
 	number "${#dumps[@]}" '>' 0
 	for dump in "${dumps[@]}"; do
 		echo "booting $dump"
@@ -21,9 +20,11 @@ boots_each() {
 GENU=ebx=0x756e6547
 
 @test "each Intel dump boots with no failure or violation" {
+	make_dump alderlake
 	boots_each --files-with-matches "$GENU"
 }
 
 @test "each other dump boots with no failure or violation" {
+	make_dump naples
 	boots_each --files-without-match "$GENU"
 }

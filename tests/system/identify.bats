@@ -14,23 +14,52 @@ json_of() {
 	esac
 }
 
-@test "identify agrees with every column for every real machine" {
-	need_cpu_dumps
-	local keys values rows=0
-	{
-		read -ra keys
-		while read -ra values; do
-			local wanted=
-			for i in "${!keys[@]}"; do
-				wanted+="${wanted:+,}\"${keys[i]}\":$(json_of "${keys[i]}" "${values[i]}")"
-			done
-			expect 0 pmuscope identify "$CPU_DUMPS/${values[0]}.cpuid" --format json
-			# shellcheck disable=SC2016 # jq's variables
-			holds --argjson wanted "{$wanted}" 'with_entries(select(.key | in($wanted))) == $wanted'
-			rows=$((rows + 1))
+# agrees_with FOLDER: each row of standard input names a dump there, and what `identify` says of it.
+agrees_with() {
+	local keys values wanted
+	read -ra keys
+	while read -ra values; do
+		wanted=
+		for i in "${!keys[@]}"; do
+			wanted+="${wanted:+,}\"${keys[i]}\":$(json_of "${keys[i]}" "${values[i]}")"
 		done
-	} <"$CPU_DUMPS/expected.tsv"
-	number "$rows" '>=' 16
+		expect 0 pmuscope identify "$1/${values[0]}.cpuid" --format json
+		# shellcheck disable=SC2016 # jq's variables
+		holds --argjson wanted "{$wanted}" 'with_entries(select(.key | in($wanted))) == $wanted'
+	done
+}
+
+@test "identify agrees with every column for every machine" {
+	for name in genoa shimada naples haswell sapphirerapids; do make_dump $name; done
+	agrees_with . <<-'END'
+		name           family cpus packages amd_nodes ibs l3_domains umc_counters umc_mask gp_counters lbr_kind
+		genoa          0x19   384  2        2         yes 24         48           0xfff    -           amd-v2
+		shimada        0x1a   128  1        1         yes 8          32           0xb6d    -           amd-v2
+		naples         0x17   64   1        4         no  8          0            -        -           none
+		haswell        0x6    8    1        -         -   -          -            -        4           legacy
+		sapphirerapids 0x6    8    1        -         -   -          -            -        8           arch
+	END
+	if [[ -d $CPU_DUMPS ]]; then
+		agrees_with "$CPU_DUMPS" <"$CPU_DUMPS/expected.tsv"
+	fi
+}
+
+@test "a dump that lost a line gets a message, never a phantom core type" {
+	make_dump alderlake
+	sed '/^CPU 3:/,/^CPU 4:/{/0x00000007 0x00/d}' alderlake.cpuid >one.cpuid
+	expect 2 pmuscope identify one.cpuid
+	contains "$stderr" 'CPU 3 lacks leaf 0x7'
+	grep -v '0x00000007 0x00' alderlake.cpuid >all.cpuid
+	expect 0 pmuscope identify all.cpuid
+	contains "$stderr" 'all.cpuid lacks leaf 0x7'
+}
+
+@test "a dump on a pipe serves for several vendor names, and for the simulator after them" {
+	local events=events=INST_RETIRED.ANY_P,BR_INST_RETIRED.ALL_BRANCHES
+	expect 0 pmuscope image --kind menu -o - --cpu - "$events" < <(pmuscope-sim --dump skylake)
+	contains "$output" 0xc4
+	boot 0 --sim <(pmuscope-sim --dump skylake) "$events"
+	holds '[.tables.counts[].count > 0] == [true, true]'
 }
 
 @test "identify shows real counts beside the enumerated ones" {

@@ -79,35 +79,35 @@ like() {
 }
 
 @test "Genoa: 24 UMCs in two groups" {
-	need_cpu_dumps
-	passes_but "$CPU_DUMPS/zen4-genoa-2s.cpuid" ""
+	make_dump genoa
+	passes_but genoa.cpuid ""
 	streams_stay_home 2
 	channels 0 "$(umcs 0 11)"
 	channels 1 "$(umcs 12 23)"
 	holds 'all(.tables.bandwidth[]; .buffer_mib == 128)'
-	refused "$CPU_DUMPS/zen4-genoa-2s.cpuid" "outside amd_umc_12, whose CPUs are 3-4" \
+	refused genoa.cpuid "outside amd_umc_12, whose CPUs are 3-4" \
 		events=amd_umc_12/event=0x0a/ cpus=2
 }
 
 @test "Shimada Peak: eight UMCs under a sparse mask" {
-	need_cpu_dumps
-	passes_but "$CPU_DUMPS/zen5-shimadapeak.cpuid" groups
+	make_dump shimada
+	passes_but shimada.cpuid groups
 	streams_stay_home 1
 	channels 0 "$(umcs 0 7)"
 	holds '[.tables.pmus[].features | capture("channel=(?<c>.*)").c | tonumber] == [0, 2, 3, 5, 6, 8, 9, 11]'
 }
 
 @test "Naples: four fabric nodes in one socket and one NUMA node" {
-	need_cpu_dumps
-	passes_but "$CPU_DUMPS/zen1-naples.cpuid" "$NO_UMC"
+	make_dump naples
+	passes_but naples.cpuid "$NO_UMC"
 	lists "amd_df:4:0,3,5,7 amd_l3:6:0,2-7"
 	streams_stay_home 1
 	channels 0 "$(echo amd_df.{0..3}.{0,1})"
 }
 
 @test "identify gives the cpumasks of a whole machine" {
-	need_cpu_dumps
-	expect 0 pmuscope identify "$CPU_DUMPS/zen4-genoa-2s.cpuid" --format json
+	make_dump genoa
+	expect 0 pmuscope identify genoa.cpuid --format json
 	holds '.uncore_pmus | length == 26 and (.[1].cpumask | split(",") | length == 24)
 		and .[2].cpus != .[25].cpus and .[0].cpumask == "\(.[2].cpumask),\(.[25].cpumask)"'
 }
@@ -218,8 +218,8 @@ like() {
 }
 
 @test "bandwidth is skipped where no node can hold four times the L3" {
-	need_cpu_dumps
-	boot 0 --sim "$CPU_DUMPS/zen4-genoa-2s.cpuid" --memory 200 tests=uncore.bandwidth
+	make_dump genoa
+	boot 0 --sim genoa.cpuid --memory 200 tests=uncore.bandwidth
 	verdict uncore.bandwidth skip
 	holds '.tests[0].reason | contains("128 MiB")'
 }

@@ -42,6 +42,10 @@ Test(dump, as_users_save_it)
 	        {"0x", "0X"},
 	        {"CPU 0", "\xef\xbb\xbf$ cpuid -r\nCPU 0"},
 	        {" 0x00:", ":"},
+	        {"CPU 0", "Here is the output on my CPU:\nCPU 0"},
+	        {"CPU 1:", "and the other CPU:\nIn 0x0000000a: why is eax=0x07300402?"},
+	        {"CPU 1:\n", ""},
+	        {"\n", "\n> "},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(changes); i++) {
@@ -72,13 +76,20 @@ Test(dump, refusals_name_the_cause)
 	        "comes twice");
 }
 
+Test(dump, a_lost_line_is_named_whichever_cpu_lost_it)
+{
+	expect_refusal(TWO_CPUS "0x00000007 0x00:" REGS, "CPU 0 lacks leaf 0x7");
+	expect_refusal(LEAVES "0x00000023 0x01:" REGS LEAVES, "CPU 1 lacks leaf 0x23, subleaf 1");
+	expect_refusal(TWO_CPUS "CPU 2:\n", "CPU 2 has no leaves");
+}
+
 Test(dump, limits)
 {
 	g_autoptr(GString) cpus = g_string_new(NULL);
 	g_autoptr(GString) leaves = g_string_new(NULL);
 
 	for (unsigned i = 0; i < 5000; i++) {
-		g_string_append(cpus, "CPU 0:\n");
+		g_string_append(cpus, LEAVES);
 		g_string_append_printf(leaves, "0x%08x 0x00:" REGS, i);
 	}
 	expect_refusal(cpus->str, "limit of 4096 CPUs");

@@ -19,7 +19,7 @@
 static char *log_path, *format_name, *baud, *timeout, *silence;
 static gboolean append;
 
-/* Raw 8N1, with no flow control and no need of a carrier. */
+/* Raw 8N1, with no flow control and no need of a carrier. What came earlier is stale. */
 static void set_up_port(int port, const char *device)
 {
 	const speed_t speed =
@@ -28,7 +28,7 @@ static void set_up_port(int port, const char *device)
 
 	if (cfsetspeed(&settings, speed) != 0)
 		die("--baud %u is not a standard rate", speed);
-	if (tcsetattr(port, TCSANOW, &settings) != 0)
+	if (tcsetattr(port, TCSANOW, &settings) != 0 || tcflush(port, TCIFLUSH) != 0)
 		die("cannot set up %s: %s", device, g_strerror(errno));
 }
 
@@ -75,7 +75,7 @@ COMMAND(capture, .usage = SOURCES, .most = 1, .passes_arguments = true,
                        TEXT_FLAG("silence", &silence, "SECONDS",
                                  "give up after this long with no record (default: 1800)")))
 {
-	const enum report_format format = choose("--format", format_name, REPORT_FORMATS);
+	const enum report_format format = report_choose_format(format_name);
 	const char *device = arguments->words[0];
 	char **command = arguments->passed;
 	struct receiver receiver;
@@ -88,11 +88,12 @@ COMMAND(capture, .usage = SOURCES, .most = 1, .passes_arguments = true,
 	receiver.silence = choose_seconds("--silence", silence, SILENCE_SECONDS);
 	if (device && log_path && same_file(device, log_path))
 		die("--log %s is the input itself", log_path);
+	receiver.joins_late = true;
+	if (log_path)
+		receiver.saved = log_file_open(log_path, append);
 	if (device)
 		receiver.input = open_device(device);
-	if (log_path)
-		receiver_save_to(&receiver, log_path, append);
-	if (!device)
+	else
 		start_command(&child, command, &receiver);
 	say("waiting for records%s", log_path ? "" : "; with no --log, only the report is kept");
 	if (receiver_wait(&receiver) == STOP_SIGNAL)
@@ -101,6 +102,7 @@ COMMAND(capture, .usage = SOURCES, .most = 1, .passes_arguments = true,
 		child_end(&child, &receiver, SIGN_OFF_SECONDS);
 
 	const struct boot_log *last = receiver_finish(&receiver);
+	const bool saved = !log_path || log_file_close(receiver.saved);
 
 	if (!receiver.log->records && receiver.log->bytes)
 		say("%zu bytes came, but no record: check the baud rate and console=",
@@ -108,5 +110,8 @@ COMMAND(capture, .usage = SOURCES, .most = 1, .passes_arguments = true,
 	if (!receiver.log->records && !receiver.log->scanner.damaged &&
 	    receiver.stop == STOP_CLOSED)
 		die("the input ended with no record");
-	return report_boot(last, format, false);
+
+	const enum status status = report_boot(last, format, false);
+
+	return saved ? status : STATUS_USAGE;
 }

@@ -2,6 +2,7 @@
 
 #include "tools/boot/grub.h"
 #include "tools/command.h"
+#include "tools/cpu/load.h"
 #include "tools/events/vendor.h"
 #include "tools/files.h"
 #include "tools/live/kvm_probe.h"
@@ -110,6 +111,7 @@ static enum status boot(const struct guest *guest, struct receiver *receiver, bo
 	g_auto(GStrv) command = qemu_command(guest);
 	const struct qemu_ending ending = qemu_run(command, receiver, powers_off);
 	const struct boot_log *last = receiver_finish(receiver);
+	const bool saved = !receiver->saved || log_file_close(receiver->saved);
 
 	if (ending.failed && !receiver->log->records)
 		return STATUS_USAGE; /* it has said why */
@@ -118,7 +120,10 @@ static enum status boot(const struct guest *guest, struct receiver *receiver, bo
 	else if (receiver->stop == STOP_CLOSED)
 		say("QEMU ended before the run did%s",
 		    ending.failed ? "" : ": the guest reset or powered off");
-	return report_boot(last, format, false);
+
+	const enum status status = report_boot(last, format, false);
+
+	return saved ? status : STATUS_USAGE;
 }
 
 COMMAND(run, .usage = "[OPTION=VALUE...] [-- QEMU-ARG...]", .most = ANY_NUMBER,
@@ -149,7 +154,11 @@ COMMAND(run, .usage = "[OPTION=VALUE...] [-- QEMU-ARG...]", .most = ANY_NUMBER,
                 TEXT_FLAG("silence", &given.silence, "SECONDS",
                           "this long with no record is a hang (default: 60, more for long runs)")))
 {
-	const enum report_format format = choose("--format", given.format, REPORT_FORMATS);
+	const enum report_format format = report_choose_format(given.format);
+
+	if (given.sim)
+		given.sim = (char *)dump_lasting_name(given.sim);
+
 	const struct kernel *kernel = kernel_load(given.kernel);
 	g_auto(GStrv) simulator = simulator_flags();
 	struct options options;
@@ -181,6 +190,8 @@ COMMAND(run, .usage = "[OPTION=VALUE...] [-- QEMU-ARG...]", .most = ANY_NUMBER,
 	if (guest.firmware != FIRMWARE_DIRECT && !guest.image)
 		guest.image = temporary_image(kernel, line);
 	if (given.log)
-		receiver_save_to(&receiver, given.log, given.append);
+		receiver.saved = log_file_open(given.log, given.append);
+	if (given.stats)
+		refuse_to_overwrite_log(given.stats);
 	return boot(&guest, &receiver, options.end != END_HALT, format);
 }

@@ -84,34 +84,33 @@ static const struct column fetch_columns[] = {
         {FETCH(page_size, CTL, NUMBER)},  {FETCH(tlb_refill_latency, EXTENDED, NUMBER)},
 };
 
-static json_t *json_of_field(const struct ibs_field *field, enum style style)
+static struct fact fact_of_field(const struct ibs_field *field, enum style style)
 {
 	if (!field->valid)
-		return json_null();
+		return UNKNOWN;
 	if (style == ADDRESS)
-		return json_hex(field->value);
-	return style == FLAG ? json_boolean(field->value) : json_integer((json_int_t)field->value);
+		return fact_hex(field->value);
+	return style == FLAG ? fact_flag(field->value) : fact_number(field->value);
 }
 
-static json_t *json_of_sample(const void *sample, const struct column *columns, size_t count,
+static Facts *facts_of_sample(const void *sample, const struct column *columns, size_t count,
                               uint64_t given)
 {
-	json_t *facts = json_object();
+	Facts *facts = facts_new();
 
 	for (const struct column *column = columns; column < columns + count; column++) {
 		const void *field = (const char *)sample + column->offset;
 
-		json_object_set_new(facts, column->key,
-		                    given & BIT(column->source)
-		                            ? json_of_field(field, column->style)
-		                            : json_null());
+		facts_set(
+		        facts, column->key,
+		        fact_if(given & BIT(column->source), fact_of_field(field, column->style)));
 	}
 	return facts;
 }
 
-static json_t *json_of_tlb(enum ibs_tlb tlb)
+static struct fact fact_of_tlb(enum ibs_tlb tlb)
 {
-	return tlb ? json_string(ibs_tlb_name(tlb)) : json_null();
+	return tlb ? fact_text(ibs_tlb_name(tlb)) : UNKNOWN;
 }
 
 /* A dump that was made with IBS switched off still tells what the samples would hold. */
@@ -143,13 +142,12 @@ DECODER(ibs_op, .name = "ibs-op",
 		regs[IBS_OP_REG_CTL] = IBS_OP_VALID;
 
 	const struct ibs_op op = ibs_op_decode(&caps, regs);
-	json_t *facts = json_of_sample(&op, op_columns, ARRAY_SIZE(op_columns), input->given);
+	Facts *facts = facts_of_sample(&op, op_columns, ARRAY_SIZE(op_columns), input->given);
 
 	warn_unless(op.sampled);
-	json_object_set_new(facts, "tlb", json_of_tlb(op.tlb));
-	json_object_set_new(facts, "level",
-	                    op.level ? json_string(ibs_level_name(op.level)) : json_null());
-	json_object_set_new(facts, "data_src", json_hex(op.data_src));
+	facts_set(facts, "tlb", fact_of_tlb(op.tlb));
+	facts_set(facts, "level", op.level ? fact_text(ibs_level_name(op.level)) : UNKNOWN);
+	facts_set(facts, "data_src", fact_hex(op.data_src));
 	return facts;
 }
 
@@ -164,11 +162,11 @@ DECODER(ibs_fetch, .name = "ibs-fetch", .registers = REGISTERS("ctl", "lin", "ph
 		caps.quirks &= ~IBS_ERRATUM_1197;
 
 	const struct ibs_fetch fetch = ibs_fetch_decode(&caps, input->values);
-	json_t *facts =
-	        json_of_sample(&fetch, fetch_columns, ARRAY_SIZE(fetch_columns), input->given);
+	Facts *facts =
+	        facts_of_sample(&fetch, fetch_columns, ARRAY_SIZE(fetch_columns), input->given);
 
 	warn_unless(fetch.sampled);
-	json_object_set_new(facts, "tlb", json_of_tlb(fetch.tlb));
-	json_object_set_new(facts, "erratum", fetch.spurious ? json_integer(1197) : json_null());
+	facts_set(facts, "tlb", fact_of_tlb(fetch.tlb));
+	facts_set(facts, "erratum", fetch.spurious ? fact_number(1197) : UNKNOWN);
 	return facts;
 }

@@ -42,13 +42,8 @@ static void forget_what_is_missing(const struct branch_caps *caps, uint64_t give
 		entry->has_cycles = false;
 }
 
-static json_t *json_flag(bool valid, bool value)
-{
-	return valid ? json_boolean(value) : json_null();
-}
-
-static json_t *json_content(const struct branch_caps *caps, const struct branch_record *record,
-                            uint64_t given)
+static struct fact content_of(const struct branch_caps *caps, const struct branch_record *record,
+                              uint64_t given)
 {
 	static const char *const names[] = {
 	        [BRANCH_RECORD_VALID] = "branch",
@@ -57,8 +52,8 @@ static json_t *json_content(const struct branch_caps *caps, const struct branch_
 	};
 
 	if (caps->kind == BRANCH_KIND_AMD_V2 && !(given & BIT(TO)))
-		return json_null();
-	return json_string(names[branch_record_content(caps, record)]);
+		return UNKNOWN;
+	return fact_text(names[branch_record_content(caps, record)]);
 }
 
 DECODER(lbr, .name = "lbr", .registers = REGISTERS("format", "from", "to", "info"))
@@ -71,7 +66,7 @@ DECODER(lbr, .name = "lbr", .registers = REGISTERS("format", "from", "to", "info
 	};
 	const bool has_to = (input->given & BIT(TO)) || !branch_has_to_msr(&caps);
 	struct branch_entry entry = branch_record_decode(&caps, &record);
-	json_t *facts = json_object();
+	Facts *facts = facts_new();
 
 	if (!(input->given & BIT(FROM)))
 		die("lbr needs from=HEX");
@@ -81,26 +76,25 @@ DECODER(lbr, .name = "lbr", .registers = REGISTERS("format", "from", "to", "info
 
 	const struct {
 		const char *key;
-		json_t *value;
+		struct fact value;
 	} fields[] = {
-	        {"kind", json_string(branch_kind_name(caps.kind))},
-	        {"format",
-	         caps.kind == BRANCH_KIND_LEGACY ? json_integer(caps.format) : json_null()},
-	        {"content", json_content(&caps, &record, input->given)},
-	        {"from", json_hex(entry.from)},
-	        {"to", has_to ? json_hex(entry.to) : json_null()},
-	        {"type", entry.type ? json_string(branch_type_name(entry.type)) : json_null()},
-	        {"mispredicted", json_flag(entry.has_mispredict, entry.mispredicted)},
-	        {"cycles", entry.has_cycles ? json_integer(entry.cycles) : json_null()},
-	        {"in_tsx", json_flag(entry.has_tsx_flags, entry.in_tsx)},
-	        {"tsx_abort", json_flag(entry.has_tsx_flags, entry.tsx_abort)},
-	        {"path", entry.path ? json_string(branch_path_name(entry.path)) : json_null()},
-	        {"perf_flags", json_hex(branch_entry_perf_flags(&entry))},
-	        {"from_quirk", json_boolean(caps.from_quirk)},
-	        {"from_to_write", json_hex(lbr_from_before_write(&caps, record.from))},
+	        {"kind", fact_text(branch_kind_name(caps.kind))},
+	        {"format", caps.kind == BRANCH_KIND_LEGACY ? fact_number(caps.format) : UNKNOWN},
+	        {"content", content_of(&caps, &record, input->given)},
+	        {"from", fact_hex(entry.from)},
+	        {"to", has_to ? fact_hex(entry.to) : UNKNOWN},
+	        {"type", entry.type ? fact_text(branch_type_name(entry.type)) : UNKNOWN},
+	        {"mispredicted", fact_if(entry.has_mispredict, fact_flag(entry.mispredicted))},
+	        {"cycles", entry.has_cycles ? fact_number(entry.cycles) : UNKNOWN},
+	        {"in_tsx", fact_if(entry.has_tsx_flags, fact_flag(entry.in_tsx))},
+	        {"tsx_abort", fact_if(entry.has_tsx_flags, fact_flag(entry.tsx_abort))},
+	        {"path", entry.path ? fact_text(branch_path_name(entry.path)) : UNKNOWN},
+	        {"perf_flags", fact_hex(branch_entry_perf_flags(&entry))},
+	        {"from_quirk", fact_flag(caps.from_quirk)},
+	        {"from_to_write", fact_hex(lbr_from_before_write(&caps, record.from))},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		json_object_set_new(facts, fields[i].key, fields[i].value);
+		facts_set(facts, fields[i].key, fields[i].value);
 	return facts;
 }

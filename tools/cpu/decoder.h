@@ -3,7 +3,10 @@
  *
  *	DECODER(lbr, .name = "lbr", .registers = REGISTERS("format", "from", "to", "info"))
  *	{
- *		return json_pack("{so}", "from", json_hex(input->values[1]));
+ *		Facts *facts = facts_new();
+ *
+ *		facts_set(facts, "from", fact_hex(input->values[1]));
+ *		return facts;
  *	}
  */
 #pragma once
@@ -23,19 +26,19 @@ struct decoder_input {
 struct decoder {
 	const char *name;
 	const char *const *registers;
-	/* A flat object. It dies if the CPU lacks the feature or a register is missing. */
-	json_t *(*decode)(const struct decoder_input *input);
+	/* It dies if the CPU lacks the feature or a register is missing. */
+	Facts *(*decode)(const struct decoder_input *input);
 };
 
 #define REGISTERS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 #define DECODER(word, ...)                                                                   \
-	static json_t *decode_##word(const struct decoder_input *input);                     \
+	static Facts *decode_##word(const struct decoder_input *input);                      \
 	static const struct decoder decoder_##word = {.decode = decode_##word, __VA_ARGS__}; \
 	__attribute__((constructor)) static void register_##word(void)                       \
 	{                                                                                    \
 		decoder_register(&decoder_##word);                                           \
 	}                                                                                    \
-	static json_t *decode_##word(const struct decoder_input *input)
+	static Facts *decode_##word(const struct decoder_input *input)
 
 void decoder_register(const struct decoder *decoder);

@@ -19,6 +19,9 @@ struct cpuid_dump *dump_parse(const char *bytes, size_t size, struct error *erro
 void dump_free(struct cpuid_dump *dump);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CpuidDump, dump_free)
 
+/* A leaf that describes the PMU, and that the CPU has but the dump lacks. 0 if there is none. */
+uint32_t dump_absent_leaf(const struct cpuid_dump *dump);
+
 /* At least 1. */
 unsigned dump_cpu_count(const struct cpuid_dump *dump);
 

@@ -13,17 +13,47 @@ static struct cpuid_dump *parse_or_die(const char *name, const char *bytes, size
 	return dump;
 }
 
-struct cpuid_dump *dump_from_file(const char *path)
+static bool names_file(const char *name)
 {
-	g_autoptr(GString) bytes = read_file(path, DUMP_MAX_BYTES);
+	return strcmp(name, "-") == 0 || strpbrk(name, "/.") ||
+	       (g_file_test(name, G_FILE_TEST_EXISTS) && !g_file_test(name, G_FILE_TEST_IS_DIR));
+}
 
-	return parse_or_die(path, bytes->str, bytes->len);
+const char *dump_lasting_name(const char *name)
+{
+	static char *pipe_name, *copy; /* a command reads one dump */
+
+	if (!names_file(name) || (strcmp(name, "-") != 0 && !g_str_has_prefix(name, "/dev/") &&
+	                          g_file_test(name, G_FILE_TEST_IS_REGULAR)))
+		return name;
+	if (g_strcmp0(name, pipe_name) != 0) {
+		g_autoptr(GString) bytes = read_file(name, DUMP_MAX_BYTES);
+
+		pipe_name = g_strdup(name);
+		copy = memory_file(bytes);
+	}
+	return copy;
+}
+
+static struct cpuid_dump *dump_from_file(const char *path)
+{
+	static bool warned;
+	g_autoptr(GString) bytes = read_file(dump_lasting_name(path), DUMP_MAX_BYTES);
+	struct cpuid_dump *dump = parse_or_die(path, bytes->str, bytes->len);
+	const uint32_t absent = dump_absent_leaf(dump);
+
+	if (absent && !warned)
+		say("%s lacks leaf 0x%x, which this CPU has. It is read as zeros, so the answer "
+		    "may "
+		    "be wrong; make the dump again with 'cpuid -r'",
+		    path, absent);
+	warned = true;
+	return dump;
 }
 
 struct cpuid_dump *dump_from_profile_or_file(const char *name)
 {
-	if (strcmp(name, "-") == 0 || strpbrk(name, "/.") ||
-	    g_file_test(name, G_FILE_TEST_IS_REGULAR))
+	if (names_file(name))
 		return dump_from_file(name);
 
 	g_autofree char *simulator = own_file("pmuscope-sim");

@@ -3,8 +3,8 @@
 
 #include "tools/cpu/dump.h"
 
-/* A file, or standard input for "-". */
-struct cpuid_dump *dump_from_file(const char *path);
-
-/* The same, or else the simulator's profile of that name. */
+/* A file, standard input for "-", or else the simulator's profile of that name. */
 struct cpuid_dump *dump_from_profile_or_file(const char *name);
+
+/* The name itself, or for a pipe a copy, which this program and its children can read again. */
+const char *dump_lasting_name(const char *name);

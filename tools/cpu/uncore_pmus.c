@@ -5,20 +5,21 @@
 
 static void add_pmu(const struct uncore_layout *layout, void *list)
 {
-	char cpumask[1024], cpus[1024];
+	Facts *pmu = facts_new();
+	char text[1024];
 
-	json_array_append_new(list,
-	                      json_pack("{ss si ss ss}", "name", layout->name, "counters",
-	                                layout->box.counters, "cpumask",
-	                                cpuset_format(&layout->cpumask, cpumask, sizeof(cpumask)),
-	                                "cpus", cpuset_format(&layout->cpus, cpus, sizeof(cpus))));
+	facts_set(pmu, "name", fact_text(layout->name));
+	facts_set(pmu, "counters", fact_number(layout->box.counters));
+	facts_set(pmu, "cpumask", fact_text(cpuset_format(&layout->cpumask, text, sizeof(text))));
+	facts_set(pmu, "cpus", fact_text(cpuset_format(&layout->cpus, text, sizeof(text))));
+	g_ptr_array_add(list, pmu);
 }
 
-json_t *uncore_pmus_of(const struct cpuid_dump *dump)
+struct fact uncore_pmus_of(const struct cpuid_dump *dump)
 {
 	const unsigned count = MIN(dump_cpu_count(dump), MAX_CPUS);
 	g_autofree struct uncore_cpu *cpus = g_new0(struct uncore_cpu, count);
-	json_t *list = json_array();
+	const struct fact pmus = fact_list();
 
 	for (unsigned i = 0; i < count; i++) {
 		const struct cpuid_source cpu = dump_cpu(dump, i);
@@ -27,6 +28,6 @@ json_t *uncore_pmus_of(const struct cpuid_dump *dump)
 			cpus[i] = (struct uncore_cpu){topology_from_cpuid(&cpu),
 			                              amd_uncore_caps(&cpu)};
 	}
-	uncore_map(cpus, count, add_pmu, list);
-	return list;
+	uncore_map(cpus, count, add_pmu, pmus.list);
+	return pmus;
 }

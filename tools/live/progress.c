@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #define ERASE_LINE "\r\033[K"
+#define LONGEST_PAUSE (60 * G_USEC_PER_SEC) /* between lines, where they go to a file */
 
 void progress_clear(struct progress *progress)
 {
@@ -13,22 +14,45 @@ void progress_clear(struct progress *progress)
 	progress->line_is_open = false;
 }
 
+static void show_line(struct progress *progress, const char *name, const char *detail)
+{
+	progress_clear(progress);
+	progress->line_is_open = isatty(STDERR_FILENO);
+	progress->shown_time = g_get_monotonic_time();
+	fprintf(stderr, "[%" PRIu64 "/%" PRIu64 "] %s%s%s", progress->started,
+	        max_u64(progress->planned, progress->started), name ? name : "", detail,
+	        progress->line_is_open ? "" : "\n");
+}
+
+static void show_share(struct progress *progress, const struct entry *entry)
+{
+	const uint64_t total = max_u64(entry_number(entry, "total_ms", 0), 1);
+	const uint64_t done = min_u64(entry_number(entry, "done_ms", 0), total);
+	const uint64_t percent = (uint64_t)(100.0 * (double)done / (double)total);
+	g_autofree char *name = entry_text(entry, "test");
+	g_autofree char *detail = g_strdup_printf(": %" PRIu64 "%% on CPU %" PRIu64, percent,
+	                                          entry_number(entry, "cpu", 0));
+
+	if (progress->line_is_open || percent / 10 != progress->tenths ||
+	    g_get_monotonic_time() - progress->shown_time > LONGEST_PAUSE)
+		show_line(progress, name, detail);
+	progress->tenths = percent / 10;
+}
+
 void progress_show(struct progress *progress, const struct entry *entry)
 {
 	if (span_is(entry->type, "begin") || span_is(entry->type, "plan")) {
 		progress->planned = entry_number(entry, "tests", 0);
 		progress->started = progress->finished = 0;
+	} else if (span_is(entry->type, "start")) {
+		g_autofree char *name = entry_text(entry, "name");
+
+		progress->started++;
+		progress->tenths = UINT64_MAX;
+		show_line(progress, name, "");
+	} else if (span_is(entry->type, "progress")) {
+		show_share(progress, entry);
+	} else if (span_is(entry->type, "result")) {
+		progress->finished++;
 	}
-	progress->finished += span_is(entry->type, "result");
-	if (!span_is(entry->type, "start"))
-		return;
-
-	g_autofree char *name = entry_text(entry, "name");
-
-	progress_clear(progress);
-	progress->line_is_open = isatty(STDERR_FILENO);
-	progress->started++;
-	fprintf(stderr, "[%" PRIu64 "/%" PRIu64 "] %s%s", progress->started,
-	        max_u64(progress->planned, progress->started), name ? name : "",
-	        progress->line_is_open ? "" : "\n");
 }

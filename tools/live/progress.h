@@ -6,6 +6,8 @@
 struct progress {
 	uint64_t planned, started, finished;
 	bool line_is_open;
+	uint64_t tenths; /* of the running test, when it was last shown */
+	int64_t shown_time;
 };
 
 void progress_show(struct progress *progress, const struct entry *entry);

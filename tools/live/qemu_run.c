@@ -36,8 +36,8 @@ struct qemu_ending qemu_run(char **command, struct receiver *receiver, bool powe
 	receiver->on_side_line = on_complaint;
 
 	const enum stop stop = receiver_wait(receiver);
-	const int status = child_end(
-	        &qemu, receiver, stop == STOP_LAST_RECORD && powers_off ? POWER_OFF_SECONDS : 0);
+	const bool is_ending = stop == STOP_CLOSED || (stop == STOP_LAST_RECORD && powers_off);
+	const int status = child_end(&qemu, receiver, is_ending ? POWER_OFF_SECONDS : 0);
 
 	if (stop == STOP_CLOSED && WIFSIGNALED(status) && !receiver->quiet)
 		say("QEMU died: %s", g_strsignal(WTERMSIG(status)));

@@ -1,18 +1,20 @@
 #include "tools/live/receiver.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tools/files.h"
 
 #define MOST_BOOTS 3
-#define END_SECONDS 20 /* from the last result to `end` */
+#define END_SECONDS 20    /* from the last result to `end` */
+#define REPLAY_SECONDS 10 /* from the first byte to the last that a console server had kept */
+#define GARBLE_SECONDS 2
+#define PATIENCE_SECONDS 10
+#define LEAST_GARBLED_BYTES 8
 #define LONGEST_POLL G_USEC_PER_SEC
 #define CLOSED (-1)
 
@@ -22,6 +24,11 @@ static volatile sig_atomic_t signalled;
 static void on_signal(int number)
 {
 	signalled = number;
+}
+
+/* Unlike SIG_IGN, this is not handed down to a child. */
+static void on_write_failure(G_GNUC_UNUSED int number)
+{
 }
 
 /* Under nohup, SIGHUP stays ignored. */
@@ -39,64 +46,74 @@ static void stop_for(struct receiver *receiver, enum stop reason)
 		receiver->stop = reason;
 }
 
+static int64_t time_left(int64_t since, double seconds)
+{
+	return since + (int64_t)(seconds * G_USEC_PER_SEC) - g_get_monotonic_time();
+}
+
+static bool has_begun(const struct boot_log *boot)
+{
+	return boot->entries->len && g_array_index(boot->entries, struct entry, 0).sequence == 0;
+}
+
+static bool may_be_replay(const struct receiver *receiver)
+{
+	return receiver->joins_late && !has_begun(receiver->log->current) &&
+	       time_left(receiver->first_byte_time, REPLAY_SECONDS) > 0;
+}
+
+static void on_begin(struct receiver *receiver)
+{
+	if (++receiver->starts == 1 || receiver->stop)
+		return;
+	progress_clear(&receiver->progress);
+	say("the machine started again before run %u had ended", receiver->log->boots->len - 1);
+	if (receiver->starts > MOST_BOOTS)
+		stop_for(receiver, STOP_REBOOTING);
+}
+
 static void on_entry(void *listener, const struct entry *entry)
 {
 	struct receiver *receiver = listener;
-	const unsigned boots = receiver->log->boots->len;
 
 	receiver->last_record_time = g_get_monotonic_time();
+	if (receiver->saved)
+		log_file_begin(receiver->saved);
 	if (!receiver->quiet)
 		progress_show(&receiver->progress, entry);
-	if (span_is(entry->type, "end") || span_is(entry->type, "panic"))
-		stop_for(receiver, STOP_LAST_RECORD);
-	if (span_is(entry->type, "begin") && boots > 1 && !receiver->stop) {
+	if (span_is(entry->type, "begin"))
+		on_begin(receiver);
+	if (entry_ends_run(entry) && may_be_replay(receiver)) {
 		progress_clear(&receiver->progress);
-		say("the machine started again before run %u had ended", boots - 1);
-		if (boots > MOST_BOOTS)
-			stop_for(receiver, STOP_REBOOTING);
+		receiver->progress = (struct progress){0};
+		say("that was the end of a run which began before this capture; waiting for the "
+		    "next");
+	} else if (entry_ends_run(entry)) {
+		stop_for(receiver, STOP_LAST_RECORD);
 	}
 }
 
 void receiver_init(struct receiver *receiver)
 {
-	*receiver = (struct receiver){.input = CLOSED,
-	                              .side = CLOSED,
-	                              .saved = CLOSED,
-	                              .log = log_new(),
-	                              .side_text = g_string_new(NULL)};
+	*receiver = (struct receiver){
+	        .input = CLOSED, .side = CLOSED, .log = log_new(), .side_text = g_string_new(NULL)};
 	receiver->log->on_entry = on_entry;
 	receiver->log->listener = receiver;
-}
-
-void receiver_save_to(struct receiver *receiver, const char *path, bool append)
-{
-	struct stat status;
-
-	receiver->saved_path = path;
-	receiver->saved = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_APPEND, 0666);
-	if (receiver->saved < 0 || fstat(receiver->saved, &status) != 0)
-		die("cannot write %s: %s", path, g_strerror(errno));
-	receiver->holds_old_log = !append && S_ISREG(status.st_mode) && status.st_size;
-}
-
-static void save(struct receiver *receiver, const char *bytes, size_t size)
-{
-	while (size) {
-		const bool ready = !receiver->holds_old_log || ftruncate(receiver->saved, 0) == 0;
-		const ssize_t written = ready ? write(receiver->saved, bytes, size) : -1;
-
-		if (written < 0)
-			die("cannot write %s: %s", receiver->saved_path, g_strerror(errno));
-		receiver->holds_old_log = false;
-		bytes += written;
-		size -= (size_t)written;
-	}
+	/* A closed pipe or a limit on file sizes must not end the program in the middle of a run.
+	 */
+	signal(SIGPIPE, on_write_failure);
+	signal(SIGXFSZ, on_write_failure);
 }
 
 void receiver_add(struct receiver *receiver, const char *bytes, size_t size)
 {
-	if (receiver->saved != CLOSED)
-		save(receiver, bytes, size);
+	if (!receiver->log->bytes)
+		receiver->first_byte_time = g_get_monotonic_time();
+	for (size_t i = 0; i < size && !receiver->log->records; i++)
+		if (!g_ascii_isprint(bytes[i]) && !g_ascii_isspace(bytes[i]) && bytes[i] != '\033')
+			receiver->garbled_bytes++;
+	if (receiver->saved)
+		log_file_add(receiver->saved, bytes, size);
 	if (!log_feed(receiver->log, bytes, size))
 		stop_for(receiver, STOP_REFUSED);
 }
@@ -150,9 +167,27 @@ static void pump(struct receiver *receiver, int64_t microseconds)
 		read_from(receiver, &receiver->side, add_side_text);
 }
 
-static int64_t time_left(int64_t since, double seconds)
+/* Each is said once, and only before the first record. The wait goes on. */
+static void give_hints(struct receiver *receiver)
 {
-	return since + (int64_t)(seconds * G_USEC_PER_SEC) - g_get_monotonic_time();
+	const size_t bytes = receiver->log->bytes;
+
+	if (!receiver->warned_of_garble && receiver->garbled_bytes >= LEAST_GARBLED_BYTES &&
+	    receiver->garbled_bytes > bytes / 4 &&
+	    time_left(receiver->first_byte_time, GARBLE_SECONDS) <= 0) {
+		say("what arrives is not text, so the baud rate is probably wrong: --baud, the BMC "
+		    "and "
+		    "console= must agree");
+		receiver->warned_of_garble = receiver->warned_of_waiting = true;
+	}
+	if (!receiver->warned_of_waiting &&
+	    time_left(receiver->start_time, PATIENCE_SECONDS) <= 0) {
+		say("still waiting: %zu bytes so far, and no record. If the machine has booted, "
+		    "check "
+		    "the port, the baud rate and console=",
+		    bytes);
+		receiver->warned_of_waiting = true;
+	}
 }
 
 /* A machine that powers off can take `end` with it, still in the BMC's buffer. */
@@ -164,16 +199,18 @@ static uint64_t allowed_silence(const struct receiver *receiver)
 
 enum stop receiver_wait(struct receiver *receiver)
 {
-	const int64_t start = receiver->last_record_time = g_get_monotonic_time();
-
+	receiver->start_time = receiver->last_record_time = g_get_monotonic_time();
 	handle_signals(on_signal);
 	while (!receiver->stop) {
 		pump(receiver, LONGEST_POLL);
+		if (receiver->joins_late && !receiver->log->records)
+			give_hints(receiver);
 		if (signalled)
 			stop_for(receiver, STOP_SIGNAL);
 		if (is_closed(receiver))
 			stop_for(receiver, STOP_CLOSED);
-		if (receiver->timeout && time_left(start, (double)receiver->timeout) <= 0)
+		if (receiver->timeout &&
+		    time_left(receiver->start_time, (double)receiver->timeout) <= 0)
 			stop_for(receiver, STOP_TIMEOUT);
 		if (receiver->silence &&
 		    time_left(receiver->last_record_time, (double)allowed_silence(receiver)) <= 0)
@@ -200,10 +237,10 @@ const struct boot_log *receiver_finish(struct receiver *receiver)
 	handle_signals(SIG_DFL);
 	progress_clear(&receiver->progress);
 	g_string_free(receiver->side_text, true);
+	if (receiver->saved && receiver->log->scanner.damaged)
+		log_file_begin(receiver->saved);
 	if (!accepted)
 		die("the log is refused: %s", receiver->log->refusal.text);
-	if (receiver->holds_old_log)
-		say("nothing came, so %s is as it was", receiver->saved_path);
 	if (receiver->stop == STOP_TIMEOUT && !receiver->quiet)
 		say("time is up after %" PRIu64 " s (--timeout)", receiver->timeout);
 	if (receiver->stop == STOP_SILENCE && progress_is_done(&receiver->progress))
@@ -215,5 +252,5 @@ const struct boot_log *receiver_finish(struct receiver *receiver)
 		say("stopped by a signal: %s", g_strsignal(signalled));
 	if (receiver->stop == STOP_REBOOTING)
 		say("the machine keeps resetting; this is the last run that was cut short");
-	return boots->pdata[boots->len - 1 - (receiver->stop == STOP_REBOOTING)];
+	return boots->pdata[boots->len - (receiver->stop == STOP_REBOOTING ? 2 : 1)];
 }

@@ -1,11 +1,13 @@
 /* Takes a log as it arrives: saves it, reads it, shows progress, and knows when to stop. */
 #pragma once
 
+#include "tools/live/log_file.h"
 #include "tools/live/progress.h"
 #include "tools/log/log.h"
 
 #define LOG_FLAG(target, about) TEXT_FLAG("log", target, "FILE", about)
-#define APPEND_FLAG(target) SWITCH_FLAG("append", target, "add to the log instead of replacing it")
+#define APPEND_FLAG(target) \
+	SWITCH_FLAG("append", target, "add to the log; else an old one becomes FILE.~1~")
 #define TIMEOUT_FLAG(target) \
 	TEXT_FLAG("timeout", target, "SECONDS", "give up after this long in all (default: never)")
 
@@ -25,6 +27,8 @@ struct receiver {
 	int input;
 	uint64_t timeout, silence; /* seconds in all, and with no record; 0 is no limit */
 	bool quiet;
+	bool joins_late;        /* the input is a console that may first replay an earlier run */
+	struct log_file *saved; /* optional: everything that comes goes there */
 
 	/* Optional lines of text, such as QEMU's complaints. True from the hook stops the wait. */
 	int side;
@@ -33,18 +37,15 @@ struct receiver {
 	struct log *log;
 	struct progress progress;
 	enum stop stop; /* the first reason that arose */
-	int saved;
-	const char *saved_path;
-	bool holds_old_log;
 	GString *side_text;
-	int64_t last_record_time;
+	int64_t start_time, first_byte_time, last_record_time;
+	size_t garbled_bytes; /* that are no text */
+	unsigned starts;      /* of runs, since the last replay */
+	bool warned_of_garble, warned_of_waiting;
 };
 
 /* Leaves the inputs closed, and the limits for the caller to set. */
 void receiver_init(struct receiver *receiver);
-
-/* From now on, everything that comes goes to this file at once. An old log lasts until then. */
-void receiver_save_to(struct receiver *receiver, const char *path, bool append);
 
 /* From here to receiver_finish(), Ctrl-C, SIGTERM and SIGHUP only stop the wait. */
 enum stop receiver_wait(struct receiver *receiver);

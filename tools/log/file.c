@@ -7,23 +7,31 @@
 #include "tools/command.h"
 #include "tools/files.h"
 
+#define CAUSES                                                                                  \
+	"was the log edited, were its lines cut short, or does it need unpacking from another " \
+	"program's format?"
+
 static void require_records(const struct log *log, const char *path)
 {
-	if (log->records && log->scanner.damaged)
+	const size_t damaged = log->damaged_earlier + log->scanner.damaged;
+
+	if (log->records && damaged > log->records)
+		say("%s: %zu of %zu records are damaged; " CAUSES, path, damaged,
+		    damaged + log->records);
+	else if (log->records && log->scanner.damaged)
 		say("%s: damaged records after the last intact one: %zu", path,
 		    log->scanner.damaged);
 	if (log->records)
 		return;
-	if (log->scanner.damaged) {
-		say("%s: all %zu records are damaged; was the log edited, or its lines cut short?",
-		    path, log->scanner.damaged);
+	if (damaged) {
+		say("%s: all %zu records are damaged; " CAUSES, path, damaged);
 		exit(STATUS_INCOMPLETE);
 	}
 	if (!log->bytes)
 		die("%s is empty", path);
 	die("%s is not a pmuscope log: no line has a record that begins '" RECORD_MARKER "'. "
-	    "If it is compressed, unpack it; if it came from a serial port, check the baud rate "
-	    "and console=",
+	    "If it is compressed, unpack it; if it is a report, --log is what saves the log; if it "
+	    "came from a serial port, check the baud rate and console=",
 	    path);
 }
 
@@ -35,6 +43,8 @@ struct log *log_read(const char *path)
 	const int file = open_input(path, &size);
 	bool accepted = log_within_limits(log, size);
 
+	if (is_file_of(file, STDOUT_FILENO))
+		die("%s is also where the output goes; send that to another file", path);
 	while (accepted && (size = read_some(file, path, buffer)))
 		accepted = log_feed(log, buffer, size);
 	close(file);

@@ -28,29 +28,48 @@ static void put_text(struct emitter *emitter, const char *text)
 		put_string(emitter, (struct span){text, strlen(text)});
 }
 
+static void begin(struct emitter *emitter, FILE *out, bool indented)
+{
+	*emitter = (struct emitter){out, yajl_gen_alloc(NULL), indented};
+	yajl_gen_config(emitter->generator, yajl_gen_beautify, indented);
+	yajl_gen_config(emitter->generator, yajl_gen_indent_string, "  ");
+	yajl_gen_map_open(emitter->generator);
+}
+
 void emit_begin(struct emitter *emitter, FILE *out)
 {
-	*emitter = (struct emitter){.out = out, .generator = yajl_gen_alloc(NULL)};
-	yajl_gen_map_open(emitter->generator);
+	begin(emitter, out, false);
+}
+
+void emit_begin_indented(struct emitter *emitter, FILE *out)
+{
+	begin(emitter, out, true);
 }
 
 void emit_end(struct emitter *emitter)
 {
 	yajl_gen_map_close(emitter->generator);
 	flush(emitter, 0);
-	putc('\n', emitter->out);
+	if (!emitter->indented)
+		putc('\n', emitter->out);
 	yajl_gen_free(emitter->generator);
 }
 
 void emit_open(struct emitter *emitter, const char *key, char bracket)
 {
 	put_text(emitter, key);
-	(bracket == '{' ? yajl_gen_map_open : yajl_gen_array_open)(emitter->generator);
+	if (bracket == '{')
+		yajl_gen_map_open(emitter->generator);
+	else
+		yajl_gen_array_open(emitter->generator);
 }
 
 void emit_close(struct emitter *emitter, char bracket)
 {
-	(bracket == '}' ? yajl_gen_map_close : yajl_gen_array_close)(emitter->generator);
+	if (bracket == '}')
+		yajl_gen_map_close(emitter->generator);
+	else
+		yajl_gen_array_close(emitter->generator);
 	flush(emitter, 16 * KIB);
 }
 
@@ -77,20 +96,15 @@ void emit_bool(struct emitter *emitter, const char *key, bool value)
 	yajl_gen_bool(emitter->generator, value);
 }
 
-/* By hand, since printf would take half of the time of a large report. */
+/* As two integers, since "%.3f" takes several times as long. */
 static void put_thousandths(struct emitter *emitter, int64_t value)
 {
 	char digits[sizeof("-9223372036854775.807")];
-	char *const end = digits + sizeof(digits), *first = end;
+	const imaxdiv_t parts = imaxdiv(imaxabs(value), 1000);
 
-	for (uint64_t rest = (uint64_t)imaxabs(value); rest || end - first < 5; rest /= 10) {
-		if (end - first == 3)
-			*--first = '.';
-		*--first = (char)('0' + rest % 10);
-	}
-	if (value < 0)
-		*--first = '-';
-	yajl_gen_number(emitter->generator, first, (size_t)(end - first));
+	yajl_gen_number(
+	        emitter->generator, digits,
+	        sprintf(digits, value < 0 ? "-%jd.%03d" : "%jd.%03d", parts.quot, (int)parts.rem));
 }
 
 void emit_real(struct emitter *emitter, const char *key, double value)

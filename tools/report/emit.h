@@ -9,10 +9,12 @@
 struct emitter {
 	FILE *out;
 	yajl_gen generator;
+	bool indented;
 };
 
 /* The document is one object. */
 void emit_begin(struct emitter *emitter, FILE *out);
+void emit_begin_indented(struct emitter *emitter, FILE *out);
 void emit_end(struct emitter *emitter);
 
 /* `key` is NULL inside an array. */

@@ -2,6 +2,18 @@
 
 #include <unistd.h>
 
+#include "tools/command.h"
+
+enum report_format report_choose_format(const char *name)
+{
+	const enum report_format format = choose("--format", name, REPORT_FORMATS);
+	g_autofree char *gnuplot = g_find_program_in_path("gnuplot");
+
+	if (format == REPORT_HTML && !gnuplot)
+		die("--format html needs gnuplot, which on Debian is the package gnuplot-nox");
+	return format;
+}
+
 void report_write(const struct report *report, enum report_format format)
 {
 	static void (*const writers[REPORT_FORMAT_COUNT])(const struct report *) = {

@@ -25,6 +25,9 @@ enum report_format {
 	REPORT_FORMAT_COUNT,
 };
 
+/* Dies on a name that is no format, or on one that this host could not write after the run. */
+enum report_format report_choose_format(const char *name);
+
 void report_write(const struct report *report, enum report_format format);
 
 /* Prints the boot's report, says what is wrong with it, and returns the exit status. */
