@@ -1,6 +1,7 @@
 #!/bin/bash
-# How fast `pmuscope report` reads a large log, in each format, and how its time and memory grow
-# from 10 MB to 100 MB. The baseline of each figure is its target. Time is CPU time, best of three.
+# How fast `pmuscope report` reads a large log, in each format, beside `gzip -1` on the same bytes in
+# the same run, and how its time and memory grow from 10 MB to 100 MB. The baseline of each figure is
+# its target. Time is CPU time, best of three.
 set -euo pipefail
 export LC_ALL=C
 
@@ -9,7 +10,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 status=0
 
-LEAST_MB_PER_SECOND=100
+# The least speed for each format, as a multiple of the yardstick's.
+declare -A LEAST_RATIO=([text]=1.3 [tap]=1.3 [junit]=1.3 [csv]=1.1 [html]=0.8 [json]=0.7)
 MOST_GROWTH=12 # for ten times the input, with room for caches
 
 # make_log pairs|samples BYTES: what pairs=all or raw=on gives on a large machine.
@@ -53,20 +55,19 @@ make_log() {
 	}' | "$root/build/seal"
 }
 
-# cost LOG FORMAT: prints seconds and KiB.
+# cost COMMAND...: prints seconds and KiB.
 cost() {
 	local TIMEFORMAT='%3U %3S'
 	for _ in 1 2 3; do
-		{ time /usr/bin/time -f %M -o "$work/memory" \
-			"$root/build/pmuscope" report "$1" --format "$2" >/dev/null; } 2>"$work/time" || return
+		{ time /usr/bin/time -f %M -o "$work/memory" "$@" >/dev/null; } 2>"$work/time" || return
 		awk -v memory="$(<"$work/memory")" '{ print $1 + $2, memory }' "$work/time"
 	done | sort -n | sed -n 1p
 }
 
 # result NAME EXPRESSION '<='|'>=' TARGET
 result() {
-	awk "BEGIN { printf \"%s\t%.1f\t%s\n\", \"$1\", $2, $4; exit !($2 $3 $4) }" || {
-		echo "report: $1 misses its target of $4" >&2
+	awk "BEGIN { printf \"%s\t%.1f\t%.1f\n\", \"$1\", $2, $4; exit !($2 $3 $4) }" || {
+		echo "report: $1 misses its target" >&2
 		status=1
 	}
 }
@@ -75,12 +76,13 @@ for shape in pairs samples; do
 	make_log $shape 10000000 >"$work/small.log"
 	make_log $shape 100000000 >"$work/large.log"
 	size=$(stat -c %s "$work/large.log")
+	yardstick=$(cost gzip -1c "$work/large.log")
 	for format in text tap junit csv html json; do
-		large=$(cost "$work/large.log" $format)
+		large=$(cost "$root/build/pmuscope" report "$work/large.log" --format $format)
 		result "report.$shape.$format.mb-per-second" "$size / 1e6 / ${large% *}" '>=' \
-			$LEAST_MB_PER_SECOND
+			"${LEAST_RATIO[$format]} * $size / 1e6 / ${yardstick% *}"
 	done
-	small=$(cost "$work/small.log" json)
+	small=$(cost "$root/build/pmuscope" report "$work/small.log" --format json)
 	result "report.$shape.json.time-growth" "${large% *} / ${small% *}" '<=' $MOST_GROWTH
 	result "report.$shape.json.memory-growth" "${large#* } / ${small#* }" '<=' $MOST_GROWTH
 done

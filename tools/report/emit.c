@@ -96,15 +96,20 @@ void emit_bool(struct emitter *emitter, const char *key, bool value)
 	yajl_gen_bool(emitter->generator, value);
 }
 
-/* As two integers, since "%.3f" takes several times as long. */
+/* yajl_gen_double() gives twenty digits, and printf makes a large report take 40% longer. */
 static void put_thousandths(struct emitter *emitter, int64_t value)
 {
 	char digits[sizeof("-9223372036854775.807")];
-	const imaxdiv_t parts = imaxdiv(imaxabs(value), 1000);
+	char *const end = digits + sizeof(digits), *first = end;
 
-	yajl_gen_number(
-	        emitter->generator, digits,
-	        sprintf(digits, value < 0 ? "-%jd.%03d" : "%jd.%03d", parts.quot, (int)parts.rem));
+	for (uint64_t rest = (uint64_t)imaxabs(value); rest || end - first < 5; rest /= 10) {
+		if (end - first == 3)
+			*--first = '.';
+		*--first = (char)('0' + rest % 10);
+	}
+	if (value < 0)
+		*--first = '-';
+	yajl_gen_number(emitter->generator, first, (size_t)(end - first));
 }
 
 void emit_real(struct emitter *emitter, const char *key, double value)
