@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#define FINEST_PRECISION 7
-
 const char *const quantile_names[QUANTILE_KINDS] = {
         [QUANTILE_MIN] = "min",   [QUANTILE_P50] = "p50", [QUANTILE_P99] = "p99",
         [QUANTILE_P999] = "p999", [QUANTILE_MAX] = "max",
@@ -22,7 +20,7 @@ static void sort(uint64_t *samples, size_t count)
 	qsort(samples, count, sizeof(*samples), compare);
 }
 
-static uint64_t nearest_rank(const uint64_t *sorted, size_t count, enum quantile quantile)
+uint64_t stats_rank(uint64_t count, enum quantile quantile)
 {
 	static const unsigned per_mille[QUANTILE_KINDS] = {
 	        [QUANTILE_P50] = 500,
@@ -31,7 +29,12 @@ static uint64_t nearest_rank(const uint64_t *sorted, size_t count, enum quantile
 	        [QUANTILE_MAX] = 1000,
 	};
 
-	return sorted[max_u64((count * per_mille[quantile] + 999) / 1000, 1) - 1];
+	return max_u64((count * per_mille[quantile] + 999) / 1000, 1);
+}
+
+static uint64_t nearest_rank(const uint64_t *sorted, size_t count, enum quantile quantile)
+{
+	return sorted[stats_rank(count, quantile) - 1];
 }
 
 /*
@@ -47,22 +50,30 @@ static uint64_t bucket_of(uint64_t value, int precision)
 	return width > precision ? align_down(value, BIT(width - precision)) : value;
 }
 
+bool stats_add_samples(struct stats *stats, uint64_t low, uint64_t high, uint64_t count,
+                       int precision)
+{
+	if (!stats->buckets ||
+	    bucket_of(low, precision) != bucket_of(stats->low[stats->buckets - 1], precision)) {
+		if (stats->buckets == STATS_MAX_BUCKETS)
+			return false;
+		stats->low[stats->buckets] = low;
+		stats->in_bucket[stats->buckets++] = 0;
+	}
+	stats->high[stats->buckets - 1] = high;
+	stats->in_bucket[stats->buckets - 1] += count;
+	return true;
+}
+
 static bool fill_histogram(struct stats *stats, const uint64_t *sorted, int precision)
 {
-	uint64_t current = 0;
-
 	stats->buckets = 0;
-	for (size_t i = 0; i < stats->count; i++) {
-		if (!i ||
-		    (sorted[i] != sorted[i - 1] && bucket_of(sorted[i], precision) != current)) {
-			if (stats->buckets == STATS_MAX_BUCKETS)
-				return false;
-			current = bucket_of(sorted[i], precision);
-			stats->low[stats->buckets] = sorted[i];
-			stats->in_bucket[stats->buckets++] = 0;
-		}
-		stats->high[stats->buckets - 1] = sorted[i];
-		stats->in_bucket[stats->buckets - 1]++;
+	for (size_t first = 0, next = 0; first < stats->count; first = next) {
+		while (next < stats->count && sorted[next] == sorted[first])
+			next++;
+		if (!stats_add_samples(stats, sorted[first], sorted[first], next - first,
+		                       precision))
+			return false;
 	}
 	return true;
 }
@@ -95,7 +106,7 @@ void stats_summarise(struct stats *stats, uint64_t *samples, size_t count)
 	for (size_t i = 0; i < count; i++)
 		sum += samples[i];
 	stats->mean = (uint64_t)(sum / count);
-	for (int precision = FINEST_PRECISION; !fill_histogram(stats, samples, precision);)
+	for (int precision = STATS_PRECISION; !fill_histogram(stats, samples, precision);)
 		precision--;
 }
 

@@ -4,6 +4,7 @@
 #include "lib/bits.h"
 
 #define STATS_MAX_BUCKETS 48
+#define STATS_PRECISION 7 /* the most leading bits that the samples of a bucket share */
 #define STATS_MAX_BATCHES 20
 #define STATS_MIN_BATCH_SIZE 10
 
@@ -39,3 +40,13 @@ void stats_summarise(struct stats *stats, uint64_t *samples, size_t count);
 
 /* Sorts the samples, of which there is at least one. */
 uint64_t stats_median(uint64_t *samples, size_t count);
+
+/* Which of `count` sorted samples is the quantile, counted from 1. */
+uint64_t stats_rank(uint64_t count, enum quantile quantile);
+
+/*
+ * Adds samples, greater than any before, to a histogram whose buckets have that precision.
+ * False if it has no room: then empty it and begin again with less.
+ */
+bool stats_add_samples(struct stats *stats, uint64_t low, uint64_t high, uint64_t count,
+                       int precision);

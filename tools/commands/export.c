@@ -3,27 +3,21 @@
 #include "tools/files.h"
 #include "tools/log/file.h"
 #include "tools/log/health.h"
+#include "tools/soak/soak.h"
 
-static char *output, *run_number;
+#define FORMATS "perf|cyclictest"
 
-COMMAND(export, .usage = "LOG -o FILE", .least = 1, .most = 1,
-        .summary = "Write a log's samples as a perf.data file, with their symbols",
-        .about = "The run needs the option raw=on; events= and period= choose what it samples.",
-        .flags = FLAGS(OUTPUT_FLAG(&output, "where to write it"), RUN_FLAG(&run_number)))
+enum {
+	FORMAT_PERF,
+	FORMAT_CYCLICTEST
+};
+
+static char *output, *run_number, *format_name, *test_name;
+
+static void export_samples(const struct run *run, const char *path)
 {
-	const char *path = arguments->words[0];
-
-	if (!output)
-		die("export needs -o FILE");
-	if (same_file(path, output))
-		die("-o %s is the log itself", output);
-
-	const struct run *run = run_assemble(log_choose_boot(log_read(path), run_number));
 	const struct table *samples = run_table(run, "samples");
-	g_autoptr(GPtrArray) problems = run_problems(run);
 
-	for_each_pointer(char, problem, problems)
-		say("%s", problem);
 	if (!samples)
 		die("%s holds no raw samples; boot with options such as events=cycles "
 		    "period=100000 raw=on",
@@ -33,5 +27,61 @@ COMMAND(export, .usage = "LOG -o FILE", .least = 1, .most = 1,
 
 	write_file(output, bytes->str, bytes->len);
 	say("wrote %u samples, for 'perf report -i'. %s", samples->rows->len, run_caveat(run));
+}
+
+/* Without --test it is the last, since the kernel runs soak.timer after the others. */
+static void export_histogram(const struct run *run, const char *path)
+{
+	g_autoptr(GPtrArray) soaks = soaks_of(run);
+	const struct soak *chosen = NULL;
+
+	for_each_pointer(struct soak, soak, soaks)
+		if (soak->measurements->len &&
+		    (!test_name || !g_ascii_strcasecmp(test_name, soak->name)))
+			chosen = soak;
+	if (!chosen)
+		die("%s holds no figures of %s; boot with options such as tests=soak.timer", path,
+		    test_name ?: "a soak");
+
+	g_autoptr(GString) text = soak_cyclictest(chosen);
+
+	write_file(output, text->str, text->len);
+	say("wrote the histogram of %s, as 'cyclictest -h' does. %s", chosen->name,
+	    run_caveat(run));
+}
+
+static unsigned choose_format(const struct run *run)
+{
+	if (!format_name && (test_name || (run_table(run, "soaks") && !run_table(run, "samples"))))
+		return FORMAT_CYCLICTEST;
+	return choose("--format", format_name, FORMATS);
+}
+
+COMMAND(export, .usage = "LOG -o FILE", .least = 1, .most = 1,
+        .summary = "Write a log's samples as perf.data, or a soak's histogram as cyclictest does",
+        .about = "For perf.data, the run needs the option raw=on; events= and period= choose what "
+                 "it\n"
+                 "samples.",
+        .flags = FLAGS(OUTPUT_FLAG(&output, "where to write it"), RUN_FLAG(&run_number),
+                       TEXT_FLAG("format", &format_name, FORMATS,
+                                 "default: perf, unless the log has only a soak"),
+                       TEXT_FLAG("test", &test_name, "NAME", "which soak (default: the last)")))
+{
+	const char *path = arguments->words[0];
+
+	if (!output)
+		die("export needs -o FILE");
+	if (same_file(path, output))
+		die("-o %s is the log itself", output);
+
+	const struct run *run = run_assemble(log_choose_boot(log_read(path), run_number));
+	g_autoptr(GPtrArray) problems = run_problems(run);
+
+	for_each_pointer(char, problem, problems)
+		say("%s", problem);
+	if (choose_format(run) == FORMAT_PERF)
+		export_samples(run, path);
+	else
+		export_histogram(run, path);
 	return run_is_complete(run) ? STATUS_OK : STATUS_INCOMPLETE;
 }

@@ -15,6 +15,9 @@ struct assembly {
 	struct run *run;
 	struct outcome *open; /* the test whose result is still to come */
 	GHashTable *tables;   /* by name */
+	/* By title, the latest figures so far of each measurement that has no final ones yet. */
+	GHashTable *interims;
+	struct measurement *last_interim;
 };
 
 static const char *keep_text(struct run *run, const struct field *field)
@@ -116,10 +119,9 @@ static void take_note(struct assembly *assembly, const struct entry *entry)
 	g_array_append_val(*test ? open_test(assembly, test)->notes : run->notes, note);
 }
 
-static void take_measure(struct assembly *assembly, const struct entry *entry)
+static struct measurement measurement_of(struct run *run, const struct entry *entry)
 {
-	struct run *run = assembly->run;
-	const struct measurement measurement = {
+	return (struct measurement){
 	        .entry = entry,
 	        .name = text_of(run, entry, "name"),
 	        .variant = text_of(run, entry, "case"),
@@ -127,8 +129,48 @@ static void take_measure(struct assembly *assembly, const struct entry *entry)
 	        .from = text_of(run, entry, "from"),
 	        .to = text_of(run, entry, "to"),
 	};
+}
 
-	g_array_append_val(run->measurements, measurement);
+static void take_measure(struct assembly *assembly, const struct entry *entry)
+{
+	const struct measurement measurement = measurement_of(assembly->run, entry);
+
+	g_array_append_val(assembly->run->measurements, measurement);
+	if (!g_hash_table_size(assembly->interims))
+		return;
+
+	g_autofree char *title = measurement_title(&measurement);
+
+	g_hash_table_remove(assembly->interims, title);
+	assembly->last_interim = NULL;
+}
+
+static void take_interim(struct assembly *assembly, const struct entry *entry)
+{
+	const struct measurement measurement = measurement_of(assembly->run, entry);
+
+	assembly->last_interim = g_memdup2(&measurement, sizeof(measurement));
+	g_hash_table_insert(assembly->interims, measurement_title(&measurement),
+	                    assembly->last_interim);
+}
+
+static int compare_interims(const void *left, const void *right)
+{
+	const struct measurement *a = left, *b = right;
+	const uint64_t a_cpu = entry_number(a->entry, "cpu", 0),
+	               b_cpu = entry_number(b->entry, "cpu", 0);
+
+	return strcmp(a->name, b->name) ?: (a_cpu > b_cpu) - (a_cpu < b_cpu) ?: strcmp(a->variant, b->variant);
+}
+
+/* In a log that was cut short, these are all that there is. */
+static void keep_interims(struct assembly *assembly)
+{
+	g_autoptr(GList) left =
+	        g_list_sort(g_hash_table_get_values(assembly->interims), compare_interims);
+
+	for (const GList *link = left; link; link = link->next)
+		g_array_append_vals(assembly->run->measurements, link->data, 1);
 }
 
 static int compare_sequence(const void *key, const void *element)
@@ -148,6 +190,8 @@ static void take_detail(struct assembly *assembly, const struct entry *entry)
 	        all->len ? bsearch(&of, all->data, all->len, sizeof(*owner), compare_sequence)
 	                 : NULL;
 
+	if (assembly->last_interim && assembly->last_interim->entry->sequence == of)
+		owner = assembly->last_interim;
 	if (owner && span_is(entry->type, "histogram"))
 		owner->histogram = entry;
 	else if (owner)
@@ -176,7 +220,7 @@ static const struct {
         {"batches", take_detail}, {"start", take_start},     {"result", take_result},
         {"note", take_note},      {"begin", take_begin},     {"machine", take_machine},
         {"plan", take_plan},      {"error", take_error},     {"panic", take_panic},
-        {"end", take_end},
+        {"end", take_end},        {"interim", take_interim},
 };
 
 static void take(struct assembly *assembly, const struct entry *entry)
@@ -205,7 +249,9 @@ struct run *run_assemble(const struct boot_log *boot)
 {
 	struct run *run = g_new(struct run, 1);
 	g_autoptr(GHashTable) tables = g_hash_table_new(g_str_hash, g_str_equal);
-	struct assembly assembly = {.run = run, .tables = tables};
+	g_autoptr(GHashTable) interims =
+	        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	struct assembly assembly = {.run = run, .interims = interims, .tables = tables};
 	uint32_t expected = 0;
 
 	*run = (struct run){
@@ -227,6 +273,7 @@ struct run *run_assemble(const struct boot_log *boot)
 		expected = entry->sequence + 1;
 		take(&assembly, entry);
 	}
+	keep_interims(&assembly);
 	run->running = assembly.open;
 	for_each_pointer(struct outcome, outcome, run->outcomes)
 		run->verdicts[outcome->verdict]++;

@@ -3,6 +3,7 @@
 #include "tools/report/markup.h"
 #include "tools/report/plot.h"
 #include "tools/report/view.h"
+#include "tools/soak/soak.h"
 
 #define PLOTS_UNFOLDED 2
 
@@ -159,6 +160,7 @@ void report_html(const struct report *report)
 	print_overview(out, run);
 	print_machine(out, run);
 	print_links(out, run, families);
+	soaks_print_html(out, run);
 	if (families->len)
 		fputs("<h2>Measurements</h2>\n", out);
 	for (unsigned i = 0; i < families->len; i++)
@@ -166,6 +168,8 @@ void report_html(const struct report *report)
 	if (run->tables->len)
 		fputs("<h2 id=\"tables\">Tables</h2>\n", out);
 	for_each_pointer(struct table, table, run->tables) {
+		if (!view_lists(report, table))
+			continue;
 		markup(out, "<h3>%s</h3>\n", table->name);
 		print_and_free(view_table(report, table), out);
 		print_omitted(out, table->rows->len, view_rows_shown(report, table));

@@ -1,6 +1,7 @@
 #include "lib/record.h"
 #include "tools/report/emit.h"
 #include "tools/report/report.h"
+#include "tools/soak/soak.h"
 
 /* `omitted` is a key that only ties the record to its place. */
 static void emit_fields(struct emitter *json, const struct entry *entry, const char *omitted)
@@ -48,8 +49,9 @@ static void emit_tests(struct emitter *json, const char *key, const struct run *
 static const char *ns_key(const struct field *field)
 {
 	static const char *const keys[] = {
-	        "min_ns",  "p50_ns", "p99_ns",  "p999_ns",       "max_ns",
-	        "mean_ns", "low_ns", "high_ns", "timer_cost_ns", "error_bound_ns",
+	        "min_ns",     "p50_ns",       "p99_ns",      "p999_ns",       "max_ns",
+	        "mean_ns",    "low_ns",       "high_ns",     "timer_cost_ns", "error_bound_ns",
+	        "elapsed_ns", "unwatched_ns", "interval_ns",
 	};
 	const struct span key = field->key;
 
@@ -173,6 +175,7 @@ void report_json(const struct report *report)
 	emit_tests(json, "tests", run, true);
 	emit_measurements(json, run);
 	emit_tables(json, run);
+	soaks_emit_patterns(json, run);
 	emit_notes(json, run->notes);
 	emit_detail(json, "summary", run->end, 0);
 	emit_violations(json, run);

@@ -1,6 +1,7 @@
 /* The report for a terminal. What matters most comes last, where it stays on the screen. */
 #include "tools/report/histogram.h"
 #include "tools/report/view.h"
+#include "tools/soak/soak.h"
 
 #define LINE_WIDTH 100
 #define MOST_CASES_WITH_BARS 2
@@ -116,7 +117,9 @@ void report_text(const struct report *report)
 	for_each_pointer(GPtrArray, family, families)
 		print_family(report, family);
 	for_each_pointer(struct table, table, run->tables)
-		print_table(report, table);
+		if (view_lists(report, table))
+			print_table(report, table);
+	soaks_print_text(out, run);
 	if (run->outcomes->len)
 		fputs("\nTests\n", out);
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++)

@@ -16,6 +16,11 @@ unsigned view_shown(const struct report *report, unsigned count)
 	return report->in_full || count <= MOST_ROWS ? count : ROWS_OF_A_LONG_TABLE;
 }
 
+bool view_lists(const struct report *report, const struct table *table)
+{
+	return report->in_full || !g_str_has_prefix(table->name, "soak_");
+}
+
 unsigned view_rows_shown(const struct report *report, const struct table *table)
 {
 	const bool is_raw =

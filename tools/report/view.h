@@ -22,3 +22,6 @@ GPtrArray *view_families(const struct run *run);
 /* Two rows for each of the first `count` cases: in its unit, and in ns. */
 struct grid *view_quantiles(const struct run *run, const GPtrArray *family, unsigned count,
                             bool with_shapes);
+
+/* False for a table that is there to be plotted or exported, and not read. */
+bool view_lists(const struct report *report, const struct table *table);
