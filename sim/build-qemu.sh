@@ -1,6 +1,6 @@
 #!/bin/bash
-# Builds QEMU 7.2 with the simulator's hooks, unless the cache has it already.
-# The source is Debian 12's, or a release tarball:
+# Builds QEMU 10.0 with the simulator's hooks, unless the cache has it already.
+# The source is Debian 13's, on Debian 12 too, or a release tarball:
 #   PMUSCOPE_QEMU_TARBALL=URL-OR-PATH PMUSCOPE_QEMU_SHA256=CHECKSUM build-qemu.sh
 # With --key, prints the hash that names this build in the cache. With --check, builds nothing, and
 # fails with the reason if the build is absent and this system has no source for it.
@@ -12,6 +12,7 @@ hooks=$here
 key=$(cat "$hooks/hooks.patch" "$hooks/pmu-hooks.h" | sha256sum | cut -c -16)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/pmuscope
 target=$cache/qemu-$key/qemu-system-x86_64
+OTHER_SOURCE="to use a release of QEMU 10.0, set PMUSCOPE_QEMU_TARBALL and PMUSCOPE_QEMU_SHA256"
 
 die() {
 	echo "pmuscope-sim: $*" >&2
@@ -32,23 +33,17 @@ unpack_tarball() {
 	mkdir "$work/source"
 	version=$(tar -xf "$tarball" -C "$work/source" --strip-components=1 &&
 		cat "$work/source/VERSION") || die "$PMUSCOPE_QEMU_TARBALL is not QEMU's source"
-	[[ $version =~ ^7\.2\.(9|[1-9][0-9])$ ]] ||
-		die "$PMUSCOPE_QEMU_TARBALL is QEMU $version; the hooks need 7.2.9 or a later 7.2"
+	[[ $version =~ ^10\.0\.[0-9]+$ ]] ||
+		die "$PMUSCOPE_QEMU_TARBALL is QEMU $version; the hooks need a release of 10.0"
 }
 
-# Source lists and state of its own leave the system's untouched, and need no root.
+# A release carries the meson that it needs. Debian's source does not, and Debian 12's is too old.
 unpack_debian() {
-	local apt=(apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=-
-		-o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o APT::Sandbox::User=root)
-	# shellcheck disable=SC2016 # apt's variables
-	apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' 'Origin: Debian' \
-		'Created-By: Packages' 2>/dev/null | grep ' bookworm' | sort -u >"$work/sources.list" ||
-		die "this is not Debian 12, or apt has no lists: run apt-get update, or set" \
-			"PMUSCOPE_QEMU_TARBALL and PMUSCOPE_QEMU_SHA256 to a QEMU 7.2 release"
-	mkdir -p "$work/lists/partial"
-	(cd "$work" && "${apt[@]}" update && "${apt[@]}" source --download-only qemu &&
-		dpkg-source --no-check -x qemu_*.dsc source) >>"$log" 2>&1 ||
-		die "cannot fetch Debian's QEMU source; see $log"
+	local apt=("$here/debian-apt.sh" trixie apt-get -qq)
+	(cd "$work" && "${apt[@]}" source --download-only qemu && "${apt[@]}" download meson &&
+		dpkg-source --no-check -x qemu_*.dsc source && dpkg-deb -x meson_*.deb meson) >>"$log" 2>&1 ||
+		die "cannot fetch Debian 13's QEMU source; $OTHER_SOURCE. $log ends:"$'\n'"$(tail -n 3 "$log")"
+	export PYTHONPATH=$work/meson/usr/lib/python3/dist-packages
 }
 
 compile() {
@@ -57,15 +52,15 @@ compile() {
 		mkdir "$work/objects" && cd "$work/objects" &&
 		../source/configure --target-list=x86_64-softmmu --without-default-features \
 			--without-default-devices --with-devices-x86_64=pmuscope --enable-tcg \
-			--enable-plugins --enable-fdt=system --disable-install-blobs \
-			--disable-debug-info --disable-werror --with-git-submodules=ignore &&
+			--enable-plugins --disable-fdt --disable-install-blobs --disable-download \
+			--disable-debug-info --disable-werror --disable-qom-cast-debug \
+			--disable-stack-protector --enable-trace-backends=nop &&
 		ninja -j "$(nproc)" qemu-system-x86_64
 }
 
 check_source() {
-	[[ -x $target || -n ${PMUSCOPE_QEMU_TARBALL:-} ]] || grep -qx VERSION_CODENAME=bookworm /etc/os-release ||
-		die "the simulator needs QEMU 7.2, whose source only Debian 12 has; elsewhere, set" \
-			"PMUSCOPE_QEMU_TARBALL and PMUSCOPE_QEMU_SHA256 to a 7.2 release"
+	[[ -x $target || -n ${PMUSCOPE_QEMU_TARBALL:-} ]] || grep -qx ID=debian /etc/os-release ||
+		die "the simulator takes QEMU's source from Debian; $OTHER_SOURCE"
 }
 
 case ${1:-} in

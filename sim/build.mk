@@ -3,7 +3,7 @@ SIM_MODEL := $(wildcard sim/*/*.c)
 SIM_OBJECTS := $(SIM_MODEL:%.c=$(BUILD)/pic/%.o)
 SIM_LIBS := $(shell pkg-config --libs glib-2.0 2>/dev/null)
 SIM_HOOKS := sim/qemu/hooks.patch sim/qemu/pmu-hooks.h
-SIM_COPIES := $(BUILD)/build-qemu.sh $(SIM_HOOKS:sim/qemu/%=$(BUILD)/%)
+SIM_COPIES := $(BUILD)/build-qemu.sh $(BUILD)/debian-apt.sh $(SIM_HOOKS:sim/qemu/%=$(BUILD)/%)
 SIM_FILES := $(BUILD)/pmuscope-sim $(BUILD)/pmuscope-sim.so $(SIM_COPIES)
 LIBEXEC_FILES += $(SIM_FILES)
 
@@ -28,7 +28,7 @@ $(BUILD)/pmuscope-sim: $(BUILD)/pic/sim/launcher.o $(SIM_OBJECTS)
 $(BUILD)/pmuscope-sim.so: $(BUILD)/pic/sim/plugin.o $(SIM_OBJECTS)
 	$(QUIET)$(CC) -flto=auto -shared $^ $(SIM_LIBS) -o $@
 
-$(SIM_COPIES) &: sim/build-qemu.sh $(SIM_HOOKS)
+$(SIM_COPIES) &: sim/build-qemu.sh sim/debian-apt.sh $(SIM_HOOKS)
 	@mkdir -p $(BUILD)
 	$(QUIET)cp $^ $(BUILD)
 

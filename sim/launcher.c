@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "sim/core/emulator.h"
+#include "sim/machine/leaves.h"
 #include "sim/machine/profile.h"
 
 #define EXIT_USAGE 2
@@ -17,14 +18,9 @@
 #define DEFAULT_MIB 4096 /* leaves a whole 1 GiB page free; RAM costs nothing until touched */
 #define NODE_MIB 2048    /* at least: several times the largest L3 */
 
-/* Few features, since each costs the guest time to set up. The plugin gives it an identity. */
-#define QEMU_CPU                                                                                \
-	"qemu64,-svm,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdtscp,+pdpe1gb,+monitor,+arat,+fsgsbase," \
-	"+clflushopt"
-
 static struct {
 	char *list, *dump, *machine, *fault, *seed, *delay, *cpus, *memory, *stats;
-	gboolean build, noisy;
+	gboolean build, noisy, guest, lock_x2apic;
 } request;
 
 #define OPTION(name, kind, placeholder, about)                                      \
@@ -40,6 +36,9 @@ static const GOptionEntry options[] = {
         OPTION(fault, FILENAME, "NAME", "Plant a hardware bug"),
         OPTION(seed, FILENAME, "N", "Seed for everything random (1)"),
         OPTION(noisy, NONE, NULL, "Add stalls, jitter, SMIs and state left by firmware"),
+        OPTION(guest, NONE, NULL, "Run under a hypervisor: costly MSRs and late interrupts"),
+        {"lock-x2apic", .arg_data = &request.lock_x2apic,
+         .description = "Start as if firmware had locked x2APIC mode on"},
         OPTION(delay, FILENAME, "CYCLES",
                "Time from raising an interrupt to its delivery (" G_STRINGIFY(DEFAULT_DELAY) ")"),
         OPTION(cpus, FILENAME, "N", "How many of the machine's CPUs to boot"),
@@ -166,12 +165,13 @@ static char *plugin_argument(const GPtrArray *description, const char *name)
 	g_string_append_printf(
 	        argument,
 	        ",cpuid=/proc/self/fd/%d,name=%s,fault=%s,seed=%" PRIu64 ",noisy=%d,delay=%" PRIu64
-	        ",node-mib=%" PRIu64,
+	        ",node-mib=%" PRIu64 ",x2apic-locked=%d",
 	        share_description(description),
 	        g_strcanon(short_name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-.", '_'),
 	        request.fault ? request.fault : "none",
 	        number("seed", request.seed, 1, 0, UINT64_MAX), request.noisy,
-	        number("delay", request.delay, DEFAULT_DELAY, 0, MOST_DELAY), node_mib());
+	        number("delay", request.delay, DEFAULT_DELAY, 0, MOST_DELAY), node_mib(),
+	        request.lock_x2apic);
 	if (request.stats) {
 		const int descriptor = creat(request.stats, 0666);
 
@@ -196,9 +196,10 @@ static void add_option(GPtrArray *command, const char *option, const char *forma
 /* QEMU takes each CPU for a socket; the guest learns the real topology from CPUID alone. */
 static void add_cpus_and_memory(GPtrArray *command)
 {
+	g_autofree char *model = features_for_qemu(machine.cpus[0].cpuid);
 	unsigned first = 0;
 
-	add_option(command, "-cpu", QEMU_CPU ",vendor=%s",
+	add_option(command, "-cpu", "%s,vendor=%s", model,
 	           machine.cpus[0].id.vendor == VENDOR_INTEL ? "GenuineIntel" : "AuthenticAMD");
 	add_option(command, "-smp", "%u,sockets=%u", machine.cpu_count, machine.cpu_count);
 	add_option(command, "-m", "%" PRIu64, node_mib() * machine.sockets);
@@ -242,7 +243,11 @@ G_NORETURN static void run(char **qemu_arguments)
 	description = describe(name);
 	if (!description_subset(description, number("cpus", request.cpus, 0, 1, MAX_CPUS), &error))
 		refuse("%s: %s", name, error->message);
+	for (unsigned i = 0; request.guest && i < description->len; i++)
+		cpuid_edit(description->pdata[i], 1, 0)->ecx |= LEAF1_ECX_HYPERVISOR;
 	machine_describe(description);
+	if (request.lock_x2apic && !(cpu_leaf(machine.cpus, 1, 0).ecx & LEAF1_ECX_X2APIC))
+		refuse("%s has no x2APIC to lock", name);
 	if (fault)
 		check_applies(fault, name);
 

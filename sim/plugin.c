@@ -5,11 +5,17 @@
 #include "sim/core/emulator.h"
 #include "sim/qemu/pmu-hooks.h"
 
-/* All that is needed of QEMU's own plugin interface, version 1. */
+/* All that is needed of QEMU's own plugin interface, version 4. */
 #define EXPORTED __attribute__((visibility("default")))
-EXPORTED const int qemu_plugin_version = 1;
+EXPORTED const int qemu_plugin_version = 4;
 EXPORTED int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv);
 void qemu_plugin_register_atexit_cb(uint64_t id, void (*callback)(uint64_t, void *), void *data);
+struct register_descriptor {
+	void *handle;
+	const char *name, *feature;
+};
+GArray *qemu_plugin_get_registers(void);
+int qemu_plugin_read_register(void *handle, GByteArray *appended_to);
 
 _Static_assert(TAG_ALWAYS == QEMU_PMU_ALWAYS, "tags pass through unchanged");
 _Static_assert((int)VECTOR_SMI == QEMU_PMU_SMI && (int)VECTOR_INIT == QEMU_PMU_INIT,
@@ -36,10 +42,53 @@ static void trace_accesses(void)
 	hooks.access = on_access;
 }
 
+/* Reads the running CPU's register of that name, and those after it until `size` is reached. */
+static void read_registers(const char *first, void *data, size_t size)
+{
+	static GArray *list;
+	static GHashTable *by_name;
+	static GByteArray *bytes;
+
+	if (!list) {
+		list = qemu_plugin_get_registers();
+		by_name = g_hash_table_new(g_str_hash, g_str_equal);
+		bytes = g_byte_array_new();
+		for (unsigned i = 0; i < list->len; i++) {
+			struct register_descriptor *each =
+			        &g_array_index(list, struct register_descriptor, i);
+
+			g_hash_table_insert(by_name, (char *)each->name, each);
+		}
+	}
+	g_byte_array_set_size(bytes, 0);
+	for (const struct register_descriptor *each = g_hash_table_lookup(by_name, first);
+	     bytes->len < size; each++)
+		qemu_plugin_read_register(each->handle, bytes);
+	memcpy(data, bytes->data, size);
+}
+
+static uint64_t cr3(void)
+{
+	uint64_t value;
+
+	read_registers("cr3", &value, sizeof(value));
+	return value;
+}
+
+static void registers(struct registers *values)
+{
+	values->tsc = tsc_ticks(qemu_pmu_now());
+	values->flags = qemu_pmu_flags();
+	read_registers("rax", values->general, sizeof(values->general));
+	read_registers("xmm0", values->xmm, sizeof(values->xmm));
+}
+
 static const struct emulator qemu = {
         .countdown = qemu_pmu_countdown,
-        .cr3 = qemu_pmu_cr3,
-        .read_physical = qemu_pmu_read_physical,
+        .cr3 = cr3,
+        .registers = registers,
+        .physical = qemu_pmu_physical,
+        .x2apic = qemu_pmu_x2apic,
         .low_memory = qemu_pmu_low_memory,
         .deliver = qemu_pmu_deliver,
         .skip_time = qemu_pmu_skip_time,
@@ -113,6 +162,13 @@ static bool on_read_pmc(unsigned index, uint32_t counter, uint64_t *value)
 	return cpu_read_pmc(started_cpu(index), counter, value);
 }
 
+static enum qemu_pmu_answer on_xsaves(unsigned index, uint64_t area, uint64_t requested,
+                                      uint64_t xcr0, bool restore)
+{
+	return answers[cpu_xsaves(started_cpu(index),
+	                          &(struct xsaves){area, requested, xcr0, restore})];
+}
+
 static bool on_read_apic(unsigned index, unsigned offset, uint32_t *value)
 {
 	return cpu_read_apic(started_cpu(index), offset, value);
@@ -149,6 +205,7 @@ static struct qemu_pmu_hooks hooks = {
         .read_msr = on_read_msr,
         .write_msr = on_write_msr,
         .read_pmc = on_read_pmc,
+        .xsaves = on_xsaves,
         .read_apic = on_read_apic,
         .write_apic = on_write_apic,
         .read_pci = on_read_pci,
@@ -185,6 +242,7 @@ int qemu_plugin_install(uint64_t id, const void *info G_GNUC_UNUSED, int argc, c
 	        .fault = fault_find(g_environ_getenv(arguments, "fault")),
 	        .seed = number(arguments, "seed"),
 	        .noisy = number(arguments, "noisy"),
+	        .x2apic_locked = number(arguments, "x2apic-locked"),
 	        .delay = number(arguments, "delay"),
 	        .node_bytes = number(arguments, "node-mib") << 20,
 	};

@@ -12,7 +12,7 @@
 
 #include "sim/machine/cpuid.h"
 
-#define MAX_CPUS 64
+#define MAX_CPUS 1024
 #define MAX_UNITS 32
 
 /* What the guest does */
@@ -76,10 +76,23 @@ struct access {
 
 struct instruction {
 	uint64_t address;
-	bool locked;
-	struct branch branch; /* `to` is always the next instruction */
+	bool locked, streaming; /* the second is MOVNTI */
+	struct branch branch;   /* `to` is always the next instruction */
 	bool loads, stores;
 	struct access access; /* its first, if it loads or stores; a prefetch counts as a load */
+};
+
+/* As they stand between two instructions */
+struct registers {
+	uint64_t tsc, flags;
+	uint64_t general[16]; /* RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, R8 to R15 */
+	uint64_t xmm[16][2];
+};
+
+/* The operands of XSAVES or XRSTORS */
+struct xsaves {
+	uint64_t area, requested, xcr0;
+	bool restore;
 };
 
 /* What a core counter can count. The first five follow the clock, the rest count_event(). */
@@ -145,6 +158,7 @@ struct cpu {
 	 * clears it.
 	 */
 	bool branches_frozen;
+	uint64_t xss; /* MSR 0xDA0, on which CPUID leaf 0xD depends */
 	/* The rest is the framework's. */
 	uint32_t units, watchers[WATCH_KINDS]; /* a bit for each unit */
 	void *states[MAX_UNITS];
@@ -161,7 +175,7 @@ struct options {
 	const char *name; /* of the machine, for its signature */
 	const struct fault *fault;
 	uint64_t seed;
-	bool noisy;
+	bool noisy, x2apic_locked;
 	unsigned delay;      /* cycles from raising an interrupt to its delivery */
 	uint64_t node_bytes; /* RAM in each socket */
 };
@@ -184,6 +198,11 @@ extern struct machine machine;
 static inline struct leaf cpu_leaf(const struct cpu *cpu, uint32_t number, uint32_t subleaf)
 {
 	return cpuid_get(cpu->cpuid, number, subleaf);
+}
+
+static inline bool is_guest(const struct cpu *cpu)
+{
+	return cpu->id.guest;
 }
 
 /* Units */
@@ -216,6 +235,8 @@ struct unit {
 	enum msr_result (*read_msr)(struct cpu *cpu, void *state, uint32_t msr, uint64_t *value);
 	enum msr_result (*write_msr)(struct cpu *cpu, void *state, uint32_t msr, uint64_t value);
 	enum msr_result (*read_pmc)(struct cpu *cpu, void *state, uint32_t index, uint64_t *value);
+	/* Returns false for #GP. */
+	bool (*xsaves)(struct cpu *cpu, void *state, const struct xsaves *operands);
 	/*
 	 * An aligned dword of PCI configuration space, at PCI_ADDRESS(). Each state is asked in
 	 * turn, with its first CPU, until one returns true.
@@ -284,7 +305,7 @@ void watch(struct cpu *cpu, const struct unit *unit, enum watch kind, bool on);
 /* Time. A CPU's clocks stop while it is halted. */
 
 uint64_t cpu_instructions(const struct cpu *cpu);
-/* One for each instruction, and in noisy mode some stalls. */
+/* One for each instruction but the 16-bit IMUL, which takes three; and any stalls. */
 uint64_t cpu_cycles(const struct cpu *cpu);
 /* TSC ticks spent running. */
 uint64_t cpu_reference_cycles(const struct cpu *cpu);

@@ -7,15 +7,15 @@
 #define EXTENDED_ENTRIES 4
 #define EXTENDED_VERSION 0x80050010 /* bit 31: the extended space exists */
 
-#define LVT_VECTOR BITS(7, 0)
-#define LVT_TYPE BITS(10, 8)
 enum {
 	TYPE_FIXED = 0,
 	TYPE_SMI = 2,
 	TYPE_NMI = 4
 };
 
-#define NOISY_JITTER 48 /* cycles */
+/* Cycles */
+#define NOISY_JITTER 48
+#define GUEST_LATENESS 400
 
 struct flight {
 	struct timer timer;
@@ -54,7 +54,7 @@ static uint32_t *lvt_entry(struct apic *apic, unsigned offset)
 	return NULL;
 }
 
-bool cpu_read_apic(struct cpu *cpu, unsigned offset, uint32_t *value)
+bool apic_read(const struct cpu *cpu, unsigned offset, uint32_t *value)
 {
 	const uint32_t *entry = lvt_entry(cpu->apic, offset);
 
@@ -69,7 +69,7 @@ bool cpu_read_apic(struct cpu *cpu, unsigned offset, uint32_t *value)
 	return true;
 }
 
-bool cpu_write_apic(struct cpu *cpu, unsigned offset, uint32_t value)
+bool apic_write(struct cpu *cpu, unsigned offset, uint32_t value)
 {
 	uint32_t *entry = lvt_entry(cpu->apic, offset);
 	bool unmasks;
@@ -77,7 +77,7 @@ bool cpu_write_apic(struct cpu *cpu, unsigned offset, uint32_t value)
 	if (!entry)
 		return false;
 	unmasks = *entry & ~value & LVT_MASKED;
-	*entry = value & (LVT_VECTOR | LVT_TYPE | LVT_MASKED);
+	*entry = value & LVT_BITS;
 	if (unmasks && offset == APIC_LVT_PC)
 		NOTIFY(cpu, cpu->units, unmasked);
 	return true;
@@ -94,6 +94,7 @@ static void land(struct cpu *cpu, void *state)
 
 	if (field_get(flight->lvt, LVT_TYPE) == TYPE_NMI)
 		stats_nmi_raised(cpu, flight->source);
+	cpu_exit(cpu);
 	machine.emulator->deliver(cpu->index, flight->lvt);
 	cpu->interrupted = true;
 	timer_cancel(cpu, &flight->timer);
@@ -122,6 +123,8 @@ void apic_raise(struct cpu *cpu, unsigned offset, enum source source, unsigned l
 		          offset, *entry);
 		return;
 	}
+	if (is_guest(cpu))
+		late += GUEST_LATENESS;
 	flight = g_new(struct flight, 1);
 	*flight = (struct flight){{.fire = land, .state = flight}, *entry, source};
 	g_queue_push_tail(&cpu->apic->flights, flight);

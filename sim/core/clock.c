@@ -8,6 +8,7 @@
 #include "sim/core/core.h"
 
 #define FAR_AWAY (INT64_MAX / 2)
+#define EXIT_NANOSECONDS 1500
 
 struct clock {
 	int64_t *countdown;
@@ -102,6 +103,12 @@ void cpu_stall(struct cpu *cpu, unsigned cycles, unsigned nanoseconds)
 	if (nanoseconds)
 		machine.emulator->skip_time(nanoseconds);
 	reschedule(cpu);
+}
+
+void cpu_exit(const struct cpu *cpu)
+{
+	if (is_guest(cpu))
+		machine.emulator->skip_time(EXIT_NANOSECONDS);
 }
 
 void clock_count(struct cpu *cpu, int instructions)

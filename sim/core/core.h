@@ -33,6 +33,8 @@ unsigned tsc_mhz(void);
 #define TAG_LOCKED BIT(10)
 #define TAG_FLUSHES_TLB BIT(11)
 #define TAG_FLUSHES_CACHES BIT(12)
+#define TAG_STREAMING BIT(13)
+#define TAG_SLOW BIT(14)
 
 struct predictor {
 	uint8_t confidence[1024];
@@ -52,11 +54,18 @@ void clock_step(struct cpu *cpu, bool stepping);
 void clock_run_timers(struct cpu *cpu);
 /* Cycles that pass with no instruction. The TSC sees only `nanoseconds`. */
 void cpu_stall(struct cpu *cpu, unsigned cycles, unsigned nanoseconds);
+/* In a guest, the time of a visit to the hypervisor passes. No core counter sees it. */
+void cpu_exit(const struct cpu *cpu);
 
 static inline bool is_watched(const struct cpu *cpu)
 {
 	return cpu->watchers[WATCH_RETIRED] | cpu->watchers[WATCH_BRANCHES];
 }
+
+/* tlb.c */
+
+/* Copies from or to the running CPU's linear address. Returns false where it would fault. */
+bool guest_copy(uint64_t linear, void *data, size_t size, bool write);
 
 /* memory.c */
 
@@ -88,17 +97,34 @@ void stats_unfilled_read(enum source source);
 
 #define APIC_LVT_PC 0x340
 #define APIC_LVT_EXTENDED(n) (0x500 + 0x10 * (n))
+#define LVT_VECTOR BITS(7, 0)
+#define LVT_TYPE BITS(10, 8)
+#define LVT_PENDING BIT(12)
 #define LVT_MASKED BIT(16)
+#define LVT_BITS (LVT_VECTOR | LVT_TYPE | LVT_MASKED)
 
 void apic_reset(struct cpu *cpu);
 void apic_init(struct cpu *cpu);
+/* These two return false for a register that is the emulator's. */
+bool apic_read(const struct cpu *cpu, unsigned offset, uint32_t *value);
+bool apic_write(struct cpu *cpu, unsigned offset, uint32_t value);
 /* Sends what the LVT entry says, unless it is masked, `late` cycles after the usual delay. */
 void apic_raise(struct cpu *cpu, unsigned offset, enum source source, unsigned late);
 void apic_mask(struct cpu *cpu, unsigned offset);
 /* A halted CPU counts no cycles, so what is on its way arrives at once. */
 void apic_deliver_all(struct cpu *cpu);
 
+/* x2apic.c */
+
+void x2apic_reset(const struct cpu *cpu);
+enum msr_result x2apic_read_msr(struct cpu *cpu, uint32_t msr, uint64_t *value);
+enum msr_result x2apic_write_msr(struct cpu *cpu, uint32_t msr, uint64_t value);
+
 /* registers.c */
+
+/* One unit's way to another's register, unseen by the guest. Where it would fault: 0, or false. */
+uint64_t peek_msr(struct cpu *cpu, uint32_t msr);
+bool poke_msr(struct cpu *cpu, uint32_t msr, uint64_t value);
 
 /* AMD's NB_CFG bit 46: port 0xCF8 reaches registers above 0xFF. */
 extern bool pci_port_is_extended;

@@ -34,6 +34,8 @@ static uint32_t two_byte_tag(uint8_t opcode)
 		return TAG_FLUSHES_CACHES | TAG_ALWAYS;
 	case 0x22: /* MOV to a control register */
 		return TAG_FLUSHES_TLB | TAG_ALWAYS;
+	case 0xc3: /* MOVNTI */
+		return TAG_STREAMING;
 	case 0x80 ... 0x8f:
 		return branch_tag(BRANCH_CONDITIONAL);
 	default:
@@ -78,6 +80,8 @@ static uint32_t opcode_tag(uint8_t opcode, uint8_t next)
 
 uint32_t instruction_tag(const uint8_t *bytes, unsigned length, unsigned cpl)
 {
+	/* It lets a guest tell cycles from instructions, and compilers hardly ever emit it. */
+	static const uint8_t short_multiply[] = {0x66, 0x0f, 0xaf};
 	uint32_t tag = field_put(length, TAG_LENGTH) | field_put(cpl, TAG_CPL);
 	unsigned i = 0;
 
@@ -86,6 +90,9 @@ uint32_t instruction_tag(const uint8_t *bytes, unsigned length, unsigned cpl)
 			tag |= TAG_LOCKED;
 	if (i < length)
 		tag |= opcode_tag(bytes[i], i + 1 < length ? bytes[i + 1] : 0);
+	if (length > sizeof(short_multiply) &&
+	    !memcmp(bytes, short_multiply, sizeof(short_multiply)))
+		tag |= TAG_SLOW | TAG_ALWAYS;
 	return tag;
 }
 

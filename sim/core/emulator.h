@@ -7,8 +7,11 @@
 /* What the model asks of the emulator. qemu/pmu-hooks.h explains each. */
 struct emulator {
 	int64_t *(*countdown)(unsigned cpu);
-	uint64_t (*cr3)(unsigned cpu);
-	uint64_t (*read_physical)(uint64_t address);
+	/* These two are of the CPU that is running. */
+	uint64_t (*cr3)(void);
+	void (*registers)(struct registers *registers);
+	void (*physical)(uint64_t address, void *data, unsigned size, bool write);
+	bool (*x2apic)(unsigned cpu, bool enter);
 	uint64_t (*low_memory)(void);
 	void (*deliver)(unsigned cpu, uint32_t lvt);
 	void (*skip_time)(uint64_t nanoseconds);
@@ -43,6 +46,8 @@ void cpu_flush_page(struct cpu *cpu, uint64_t linear);
 enum msr_result cpu_read_msr(struct cpu *cpu, uint32_t msr, uint64_t *value);
 enum msr_result cpu_write_msr(struct cpu *cpu, uint32_t msr, uint64_t value);
 bool cpu_read_pmc(struct cpu *cpu, uint32_t index, uint64_t *value);
+/* MSR_UNCLAIMED is #UD. */
+enum msr_result cpu_xsaves(struct cpu *cpu, const struct xsaves *operands);
 bool cpu_read_apic(struct cpu *cpu, unsigned offset, uint32_t *value);
 bool cpu_write_apic(struct cpu *cpu, unsigned offset, uint32_t value);
 bool machine_read_pci(uint32_t address, unsigned size, bool by_port, uint32_t *value);

@@ -10,7 +10,6 @@
 
 #define SIGNATURE_LEAF 0x40000000U
 #define TEXT_LEAVES 4
-#define LEAF1_ECX_HYPERVISOR BIT(31)
 #define CRYSTAL_MHZ 1000 /* the rate of QEMU's APIC timer */
 
 #define ALL 0xffffffffU
@@ -29,7 +28,8 @@ static const struct rule {
         {0, 0, WHOLE},
         {1,
          1,
-         {ALL, LEAF1_EBX_THREADS | LEAF1_EBX_APIC_ID, LEAF1_ECX_PDCM, LEAF1_EDX_HTT},
+         {ALL, LEAF1_EBX_THREADS | LEAF1_EBX_APIC_ID, LEAF1_ECX_PDCM | LEAF1_ECX_HYPERVISOR,
+          LEAF1_EDX_HTT},
          .emulated = true},
         {2, 2, WHOLE},
         {4, 4, WHOLE, .indexed = true},
@@ -94,9 +94,25 @@ static struct leaf apply(const struct rule *rule, const struct cpu *cpu, struct 
 	leaf.ebx = blend(leaf.ebx, emulated.ebx, rule->described[1]);
 	leaf.ecx = blend(leaf.ecx, emulated.ecx, rule->described[2]);
 	leaf.edx = blend(leaf.edx, emulated.edx, rule->described[3]);
-	if (leaf.number == 1)
-		leaf.ecx &= ~LEAF1_ECX_HYPERVISOR;
+	if (leaf.number == 7 && !leaf.subleaf && machine.options.x2apic_locked)
+		leaf.edx |= LEAF7_EDX_ARCH_CAPABILITIES;
 	return leaf;
+}
+
+/* User state is TCG's. Of the supervisor's, only the branch records are modelled. */
+static struct leaf xsave_leaf(const struct cpu *cpu, struct leaf emulated)
+{
+	const struct leaf features = cpu_leaf(cpu, 0xd, 1);
+	const struct leaf lbr = cpu_leaf(cpu, 0xd, XSAVE_LBR_SUBLEAF);
+
+	if (emulated.subleaf == XSAVE_LBR_SUBLEAF)
+		return lbr;
+	if (emulated.subleaf == 1) {
+		emulated.eax |= features.eax & XSAVE1_EAX_XSAVES;
+		emulated.ebx += cpu->xss & XFEATURE_LBR ? lbr.eax : 0;
+		emulated.ecx = features.ecx & XFEATURE_LBR;
+	}
+	return emulated;
 }
 
 static struct leaf signature(unsigned index)
@@ -106,9 +122,9 @@ static struct leaf signature(unsigned index)
 
 	memcpy(&words[0][1], "pmuscope-sim", sizeof(uint32_t[3]));
 	snprintf((char *)words + sizeof(words[0]), sizeof(words) - sizeof(words[0]),
-	         "%.24s seed=%" PRIu64 "%s%s%s", options->name, options->seed,
-	         options->noisy ? " noisy" : "", options->fault ? " " : "",
-	         options->fault ? options->fault->name : "");
+	         "%.24s seed=%" PRIu64 "%s%s%s%s", options->name, options->seed,
+	         options->noisy ? " noisy" : "", is_guest(machine.cpus) ? " guest" : "",
+	         options->fault ? " " : "", options->fault ? options->fault->name : "");
 	return (struct leaf){
 	        .eax = words[index][0], words[index][1], words[index][2], words[index][3]};
 }
@@ -123,6 +139,8 @@ struct leaf guest_cpuid(const struct cpu *cpu, struct leaf emulated)
 		return signature(number - SIGNATURE_LEAF);
 	if (number > cpu_leaf(cpu, number & BIT(31), 0).eax)
 		return (struct leaf){0};
+	if (number == 0xd)
+		return xsave_leaf(cpu, emulated);
 	if (intel && number == 0x15)
 		return (struct leaf){
 		        .eax = CRYSTAL_MHZ / 100, tsc_mhz() / 100, CRYSTAL_MHZ * 1000000};

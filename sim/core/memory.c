@@ -161,7 +161,7 @@ static void find_source(struct cpu *cpu, struct access *access)
 
 bool memory_perform(struct cpu *cpu, struct access *access)
 {
-	if (!tlb_translate(&cpu->memory->tlb, cpu, access))
+	if (!tlb_translate(&cpu->memory->tlb, access))
 		return false;
 	if (find_home(cpu->memory, access)) {
 		find_source(cpu, access);
@@ -216,7 +216,7 @@ void cpu_flush_line(struct cpu *cpu, uint64_t linear)
 	struct access access = {.kind = ACCESS_LOAD, .linear = linear};
 	uint64_t key;
 
-	if (!tlb_translate(&cpu->memory->tlb, cpu, &access))
+	if (!tlb_translate(&cpu->memory->tlb, &access))
 		return;
 	key = line_key(access.physical);
 	for_each_cpu(other) {

@@ -4,6 +4,8 @@
  */
 #include "sim/core/core.h"
 
+#define SLOW_STALL_CYCLES 2
+
 struct pipeline {
 	bool following; /* `current` has started, and `tag` describes it */
 	struct instruction current;
@@ -78,6 +80,8 @@ static void retire(struct cpu *cpu, uint64_t next_address, unsigned next_cpl)
 	current->branch.to_cpl = next_cpl;
 	if (current->branch.type != NOT_A_BRANCH)
 		resolve_branch(cpu, &current->branch);
+	if (pipeline->tag & TAG_SLOW)
+		cpu_stall(cpu, SLOW_STALL_CYCLES, 0);
 	if (pipeline->tag & TAG_FLUSHES_TLB)
 		memory_flush_tlb(cpu);
 	if (pipeline->tag & TAG_FLUSHES_CACHES)
@@ -116,6 +120,7 @@ static void follow(struct cpu *cpu, uint64_t address, uint32_t tag)
 	pipeline->tag = tag;
 	current->address = address;
 	current->locked = tag & TAG_LOCKED;
+	current->streaming = tag & TAG_STREAMING;
 	current->loads = current->stores = false;
 	current->branch = (struct branch){
 	        .type = field_get(tag, TAG_BRANCH),

@@ -1,6 +1,9 @@
 /* Hands each register access to the unit that claims it. */
 #include "sim/core/core.h"
 
+#define MSR_EFER 0xc0000080
+#define MSR_TSC_AUX 0xc0000103
+
 struct range {
 	uint32_t first, last;
 };
@@ -61,26 +64,65 @@ static enum msr_result unclaimed(uint32_t msr)
 	return MSR_UNCLAIMED;
 }
 
-enum msr_result cpu_read_msr(struct cpu *cpu, uint32_t msr, uint64_t *value)
+static enum msr_result read_msr(struct cpu *cpu, uint32_t msr, uint64_t *value)
 {
-	enum msr_result result = MSR_UNCLAIMED;
+	enum msr_result result = x2apic_read_msr(cpu, msr, value);
 
-	stats_msr_access(cpu);
 	for_each_bit(i, cpu->units)
 		if (result == MSR_UNCLAIMED && units[i]->read_msr)
 			result = units[i]->read_msr(cpu, cpu->states[i], msr, value);
 	return result == MSR_UNCLAIMED ? unclaimed(msr) : result;
 }
 
-enum msr_result cpu_write_msr(struct cpu *cpu, uint32_t msr, uint64_t value)
+static enum msr_result write_msr(struct cpu *cpu, uint32_t msr, uint64_t value)
 {
-	enum msr_result result = MSR_UNCLAIMED;
+	enum msr_result result = x2apic_write_msr(cpu, msr, value);
 
-	stats_msr_access(cpu);
 	for_each_bit(i, cpu->units)
 		if (result == MSR_UNCLAIMED && units[i]->write_msr)
 			result = units[i]->write_msr(cpu, cpu->states[i], msr, value);
 	return result == MSR_UNCLAIMED ? unclaimed(msr) : result;
+}
+
+uint64_t peek_msr(struct cpu *cpu, uint32_t msr)
+{
+	uint64_t value;
+
+	return read_msr(cpu, msr, &value) == MSR_DONE ? value : 0;
+}
+
+bool poke_msr(struct cpu *cpu, uint32_t msr, uint64_t value)
+{
+	return write_msr(cpu, msr, value) == MSR_DONE;
+}
+
+/* A hypervisor lets its guest have the registers of SYSCALL and of the segments, and no others. */
+static void charge_access(struct cpu *cpu, uint32_t msr)
+{
+	stats_msr_access(cpu);
+	if (msr < MSR_EFER || msr > MSR_TSC_AUX)
+		cpu_exit(cpu);
+}
+
+enum msr_result cpu_read_msr(struct cpu *cpu, uint32_t msr, uint64_t *value)
+{
+	charge_access(cpu, msr);
+	return read_msr(cpu, msr, value);
+}
+
+enum msr_result cpu_write_msr(struct cpu *cpu, uint32_t msr, uint64_t value)
+{
+	charge_access(cpu, msr);
+	return write_msr(cpu, msr, value);
+}
+
+enum msr_result cpu_xsaves(struct cpu *cpu, const struct xsaves *operands)
+{
+	for_each_bit(i, cpu->units)
+		if (units[i]->xsaves)
+			return units[i]->xsaves(cpu, cpu->states[i], operands) ? MSR_DONE
+			                                                       : MSR_FAULT;
+	return MSR_UNCLAIMED;
 }
 
 bool cpu_read_pmc(struct cpu *cpu, uint32_t index, uint64_t *value)

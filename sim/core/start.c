@@ -45,6 +45,7 @@ void machine_start(const struct emulator *emulator)
 		pipeline_reset(cpu);
 		memory_reset(cpu);
 		apic_reset(cpu);
+		x2apic_reset(cpu);
 		for (unsigned i = 0; i < MAX_UNITS && units[i]; i++)
 			attach(cpu, units[i]);
 	}

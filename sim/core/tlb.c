@@ -1,8 +1,9 @@
 #include "sim/core/tlb.h"
 
-#include "sim/core/emulator.h"
+#include "sim/core/core.h"
 
 #define PAGE_PRESENT BIT(0)
+#define PAGE_WRITABLE BIT(1)
 #define PAGE_LARGE BIT(7)
 #define PAGE_FRAME BITS(51, 12)
 #define LEVEL_BITS 9
@@ -40,22 +41,37 @@ static bool look_up(struct cache *level, struct access *access)
 	return false;
 }
 
-static bool walk(const struct cpu *cpu, struct access *access)
+/* Returns the last entry, with the writable bit of the whole path, or 0 if nothing is mapped. */
+static uint64_t walk(struct access *access)
 {
-	uint64_t entry = machine.emulator->cr3(cpu->index);
+	uint64_t entry = machine.emulator->cr3(), writable = PAGE_WRITABLE;
 
 	for (unsigned shift = 39;; shift -= LEVEL_BITS) {
 		const uint64_t index = access->linear >> shift & low_bits(LEVEL_BITS);
 
-		entry = machine.emulator->read_physical((entry & PAGE_FRAME) +
-		                                        index * sizeof(entry));
+		machine.emulator->physical((entry & PAGE_FRAME) + index * sizeof(entry), &entry,
+		                           sizeof(entry), false);
 		if (!(entry & PAGE_PRESENT))
-			return false;
+			return 0;
+		writable &= entry;
 		if (shift == 12 || entry & PAGE_LARGE) {
 			set_frame(access, entry & PAGE_FRAME, shift);
-			return true;
+			return (entry & ~PAGE_WRITABLE) | writable;
 		}
 	}
+}
+
+bool guest_copy(uint64_t linear, void *data, size_t size, bool write)
+{
+	for (size_t done = 0, piece; done < size; done += piece) {
+		struct access access = {.linear = linear + done};
+
+		if (!(walk(&access) & (write ? PAGE_WRITABLE : PAGE_PRESENT)))
+			return false;
+		piece = MIN(size - done, BIT(12) - (access.linear & low_bits(12)));
+		machine.emulator->physical(access.physical, (char *)data + done, piece, write);
+	}
+	return true;
 }
 
 static void fill(struct cache *level, const struct access *access)
@@ -63,7 +79,7 @@ static void fill(struct cache *level, const struct access *access)
 	cache_insert(level, page_key(access->linear, access->page_shift), access->physical);
 }
 
-bool tlb_translate(struct tlb *tlb, const struct cpu *cpu, struct access *access)
+bool tlb_translate(struct tlb *tlb, struct access *access)
 {
 	struct cache *first = access->kind == ACCESS_FETCH ? tlb->code : tlb->data;
 
@@ -73,7 +89,7 @@ bool tlb_translate(struct tlb *tlb, const struct cpu *cpu, struct access *access
 	access->tlb = TLB_L2_HIT;
 	if (!look_up(tlb->shared, access)) {
 		access->tlb = TLB_WALK;
-		if (!walk(cpu, access))
+		if (!walk(access))
 			return false;
 		fill(tlb->shared, access);
 	}

@@ -11,7 +11,7 @@ struct tlb {
 
 void tlb_reset(struct tlb *tlb);
 /* Fills in the physical address, page size and outcome. Returns false if nothing is mapped. */
-bool tlb_translate(struct tlb *tlb, const struct cpu *cpu, struct access *access);
+bool tlb_translate(struct tlb *tlb, struct access *access);
 void tlb_flush_page(struct tlb *tlb, uint64_t linear);
 void tlb_flush(struct tlb *tlb);
 

@@ -56,7 +56,7 @@ struct cache_shape {
 struct identity {
 	enum vendor vendor;
 	unsigned family, model, stepping;
-	bool hybrid;
+	bool hybrid, guest;
 	uint32_t core_kind; /* leaf 0x1A EAX */
 	uint32_t apic_id;
 	unsigned package_shift;
@@ -69,7 +69,7 @@ struct identity identify(const struct cpuid *cpuid);
 
 /*
  * Cuts a description down to `count` CPUs (0 for the default) that span its nodes, core types
- * and L3 domains, with APIC ids that fit an xAPIC.
+ * and L3 domains, with APIC ids that fit an xAPIC if they can.
  */
 bool description_subset(GPtrArray *description, unsigned count, GError **error);
 

@@ -28,6 +28,7 @@ static void read_model(const struct cpuid *cpuid, struct identity *id)
 	id->model = field_get(signature, BITS(7, 4)) | field_get(signature, BITS(19, 16)) << 4;
 	id->stepping = field_get(signature, BITS(3, 0));
 	id->hybrid = cpuid_get(cpuid, 7, 0).edx & LEAF7_EDX_HYBRID;
+	id->guest = cpuid_get(cpuid, 1, 0).ecx & LEAF1_ECX_HYPERVISOR;
 	id->core_kind = cpuid_get(cpuid, 0x1a, 0).eax;
 }
 

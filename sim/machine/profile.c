@@ -9,7 +9,7 @@
 #define L2_KIB 128
 #define L3_KIB 1024
 
-/* What every x86-64 CPU has. The guest gets TCG's instruction set, whatever these say. */
+/* What every x86-64 CPU has. */
 #define BASIC_FEATURES 0x178bfbff
 #define EXTENDED_FEATURES 0x2c100800
 
@@ -191,8 +191,11 @@ static void describe_intel(struct cpuid *cpuid, const struct profile *profile,
 	describe_perfmon(cpuid, intel, seat->kind);
 	if (seat->kind->id)
 		cpuid_edit(cpuid, 0x1a, 0)->eax = seat->kind->id;
-	if (intel->arch_lbr)
-		cpuid_set(cpuid, (struct leaf){0x1c, 0, atom ? 0xc000000b : 0x4000000b, 7, 7});
+	if (!intel->arch_lbr)
+		return;
+	cpuid_set(cpuid, (struct leaf){0x1c, 0, atom ? 0xc000000b : 0x4000000b, 7, 7});
+	cpuid_set(cpuid, (struct leaf){0xd, 1, .eax = XSAVE1_EAX_XSAVES, .ecx = XFEATURE_LBR});
+	cpuid_set(cpuid, (struct leaf){0xd, XSAVE_LBR_SUBLEAF, .eax = 0x328, .ecx = 1});
 }
 
 static void describe_cpu(struct cpuid *cpuid, const struct profile *profile,
@@ -209,6 +212,8 @@ static void describe_cpu(struct cpuid *cpuid, const struct profile *profile,
 	cpuid_edit(cpuid, 0x80000007, 0)->edx = EXT7_EDX_INVARIANT_TSC;
 	cpuid_edit(cpuid, 0x80000008, 0)->eax = 48 << 8 | 40; /* address bits */
 	(amd ? describe_amd : describe_intel)(cpuid, profile, seat);
+	features_list(cpuid, profile->isa);
+	cpuid_edit(cpuid, 1, 0)->ecx |= profile->no_x2apic ? 0 : LEAF1_ECX_X2APIC;
 	cpuid_set_model(cpuid, profile->family, profile->model, profile->stepping);
 }
 

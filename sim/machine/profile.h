@@ -11,7 +11,7 @@
 #ifndef SIM_MACHINE_PROFILE_H
 #define SIM_MACHINE_PROFILE_H
 
-#include "sim/machine/cpuid.h"
+#include "sim/machine/features.h"
 
 #define PROFILE_CORE_KINDS 3
 #define PROFILE_PACKAGES 2
@@ -41,6 +41,8 @@ struct profile {
 	void (*adjust)(struct cpuid *cpuid); /* called last, for each CPU */
 	enum vendor vendor;
 	unsigned family, model, stepping;
+	enum isa isa;
+	bool no_x2apic;
 	unsigned packages, l3_domains; /* L3 domains in each package; 0 means 1 for both */
 	struct core_kind kinds[PROFILE_CORE_KINDS];
 	struct amd_profile amd;

@@ -1,4 +1,4 @@
-/* Chooses the CPUs that boot. TCG has no x2APIC, and runs them all on one thread. */
+/* Chooses the CPUs that boot. TCG runs them all on one thread, so few do by default. */
 #include "sim/machine/cpuid.h"
 #include "sim/machine/leaves.h"
 
@@ -179,9 +179,11 @@ bool description_subset(GPtrArray *description, unsigned count, GError **error)
 	}
 	g_ptr_array_sort(description, by_apic_id);
 	keep_spanning_cpus(description, count);
-	if (!fit_apic_ids(description)) {
+	if (!fit_apic_ids(description) &&
+	    !(cpuid_get(description->pdata[0], 1, 0).ecx & LEAF1_ECX_X2APIC)) {
 		g_set_error(error, SIM_ERROR, 0,
-		            "the APIC ids do not fit in 8 bits; ask for fewer CPUs");
+		            "the APIC ids do not fit in 8 bits, and there is no x2APIC; ask for "
+		            "fewer CPUs");
 		return false;
 	}
 	return true;

@@ -4,12 +4,12 @@
 #define PERFMON_V2 .perfmon_v2 = true, .lbr_v2 = true, .df_counters = 16
 
 PROFILE(k10, .name = "k10", .about = "AMD family 10h: 20-bit IBS set up through PCI, 4 counters",
-        .vendor = VENDOR_AMD, .family = 0x10, .model = 0x08, .kinds = {{.cores = 6}},
-        .amd = {.ibs_caps = 0x1f});
+        .vendor = VENDOR_AMD, .family = 0x10, .model = 0x08, .isa = ISA_SSE, .no_x2apic = true,
+        .kinds = {{.cores = 6}}, .amd = {.ibs_caps = 0x1f});
 
 PROFILE(bulldozer, .name = "bulldozer", .about = "AMD family 15h: IBS errata 717 to 719",
-        .vendor = VENDOR_AMD, .family = 0x15, .model = 0x01, .kinds = {{.cores = 4}},
-        .amd = {.ibs_caps = 0xff});
+        .vendor = VENDOR_AMD, .family = 0x15, .model = 0x01, .isa = ISA_AVX, .no_x2apic = true,
+        .kinds = {{.cores = 4}}, .amd = {.ibs_caps = 0xff});
 
 PROFILE(zen2, .name = "zen2", .about = "AMD Zen 2: 27-bit IBS, 6 counters, no global status", ZEN,
         .family = 0x17, .model = 0x71, .amd = {.ibs_caps = 0x3ff});

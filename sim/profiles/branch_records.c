@@ -1,7 +1,8 @@
 /* A machine for each form of branch record that the other profiles lack. */
 #include "sim/machine/profile.h"
 
-#define TWO_INTEL_CORES .vendor = VENDOR_INTEL, .family = 6, .kinds = {{.cores = 2}}
+#define BEFORE_AVX .isa = ISA_SSE, .no_x2apic = true
+#define TWO_INTEL_CORES .vendor = VENDOR_INTEL, .family = 6, .kinds = {{.cores = 2}}, BEFORE_AVX
 
 PROFILE(merom, .name = "merom", .about = "Intel Core 2 (65 nm): perfmon v2, LBR format 0",
         TWO_INTEL_CORES, .model = 0x0f, .stepping = 11,
@@ -21,7 +22,7 @@ PROFILE(bonnell, .name = "bonnell",
         .intel = {.version = 3, .counters = 2, .fixed = 3, .no_l3 = true});
 
 PROFILE(nehalem, .name = "nehalem", .about = "Intel Nehalem: LBR format 3, with a coarse filter",
-        .vendor = VENDOR_INTEL, .family = 6, .model = 0x1a, .stepping = 5,
+        .vendor = VENDOR_INTEL, .family = 6, .model = 0x1a, .stepping = 5, BEFORE_AVX,
         .kinds = {{.cores = 2, .smt = true}}, .intel = {.version = 3, .counters = 4, .fixed = 3});
 
 static void make_goldmont_plus(struct cpuid *cpuid)

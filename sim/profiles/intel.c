@@ -5,7 +5,7 @@
 #define FOUR_SMT_CORES .kinds = {{.cores = 4, .smt = true}}
 
 PROFILE(haswell, .name = "haswell", .about = "Intel Haswell without TSX: perfmon v3, the LBR quirk",
-        INTEL, .model = 0x3c, .stepping = 3, FOUR_SMT_CORES,
+        INTEL, .model = 0x3c, .stepping = 3, .isa = ISA_AVX2, FOUR_SMT_CORES,
         .intel = {.version = 3, .counters = 4, .fixed = 3});
 
 static void add_tsx(struct cpuid *cpuid)
@@ -21,7 +21,7 @@ PROFILE(skylake, .name = "skylake", .about = "Intel Skylake: perfmon v4, LBR for
         .intel = {.version = 4, .counters = 4, .fixed = 3, .tsx = true});
 
 PROFILE(goldmont, .name = "goldmont", .about = "Intel Goldmont: an Atom with no L3, LBR format 6",
-        INTEL, .model = 0x5c, .stepping = 9, .kinds = {{.cores = 4}},
+        INTEL, .model = 0x5c, .stepping = 9, .isa = ISA_XSAVE, .kinds = {{.cores = 4}},
         .intel = {.version = 4, .counters = 4, .fixed = 3, .no_l3 = true});
 
 PROFILE(sapphirerapids, .name = "sapphirerapids",

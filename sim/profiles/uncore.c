@@ -21,7 +21,7 @@ static void split_into_dies(struct cpuid *cpuid)
 
 PROFILE(zen1, .name = "zen1", .about = "AMD Zen 1: two fabric nodes in one socket, IBS off",
         .adjust = split_into_dies, .vendor = VENDOR_AMD, .family = 0x17, .model = 0x01,
-        .stepping = 1, .l3_domains = 4, .kinds = {{.cores = 4, .smt = true}});
+        .stepping = 1, .no_x2apic = true, .l3_domains = 4, .kinds = {{.cores = 4, .smt = true}});
 
 PROFILE(skylake_sp, .name = "skylake-sp",
         .about = "Intel Skylake-SP: two sockets, CHAs found by PCI", .vendor = VENDOR_INTEL,

@@ -57,7 +57,13 @@ struct qemu_pmu_hooks {
 	enum qemu_pmu_answer (*write_msr)(unsigned cpu, uint32_t msr, uint64_t value);
 	/* Returns false to raise #GP. */
 	bool (*read_pmc)(unsigned cpu, uint32_t index, uint64_t *value);
-	/* These return false to pass the access on. */
+	/*
+	 * XSAVES or XRSTORS, before QEMU moves the user state: the header and the supervisor state
+	 * are the plugin's. To pass it on raises #UD.
+	 */
+	enum qemu_pmu_answer (*xsaves)(unsigned cpu, uint64_t address, uint64_t requested,
+	                               uint64_t xcr0, bool restore);
+	/* These return false to pass the access on. x2APIC's registers come as MSRs instead. */
 	bool (*read_apic)(unsigned cpu, unsigned offset, uint32_t *value);
 	bool (*write_apic)(unsigned cpu, unsigned offset, uint32_t value);
 	bool (*read_pci)(uint32_t address, unsigned size, uint32_t *value);
@@ -68,8 +74,13 @@ struct qemu_pmu_hooks {
 extern struct qemu_pmu_hooks *qemu_pmu_hooks;
 
 int64_t *qemu_pmu_countdown(unsigned cpu);
-uint64_t qemu_pmu_cr3(unsigned cpu);
-uint64_t qemu_pmu_read_physical(uint64_t address);
+/* The running CPU's RFLAGS, between instructions. The plugin API leaves out the arithmetic ones. */
+uint64_t qemu_pmu_flags(void);
+/* The nanoseconds that tsc() would be given. Only between instructions. */
+uint64_t qemu_pmu_now(void);
+void qemu_pmu_physical(uint64_t address, void *data, unsigned size, bool write);
+/* Says whether the APIC is in x2APIC mode, after putting it there if `enter` is set. */
+bool qemu_pmu_x2apic(unsigned cpu, bool enter);
 /* How much of RAM lies below 4 GiB. */
 uint64_t qemu_pmu_low_memory(void);
 /* Delivers the type (bits 10:8) and vector of an LVT entry. Not from the APIC or PCI hooks. */

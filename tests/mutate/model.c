@@ -32,12 +32,12 @@ static int64_t *countdown(unsigned cpu)
 	return &countdowns[cpu];
 }
 
-static uint64_t cr3(unsigned cpu G_GNUC_UNUSED)
+static uint64_t cr3(void)
 {
 	return TOP_TABLE;
 }
 
-static uint64_t read_physical(uint64_t address)
+static uint64_t page_table_entry(uint64_t address)
 {
 	const uint64_t index = address % 4096 / sizeof(uint64_t);
 
@@ -50,6 +50,18 @@ static uint64_t read_physical(uint64_t address)
 	if (address >= GIB_TABLE)
 		return index ? index << 30 | LARGE | PRESENT : LARGE_TABLE | PRESENT;
 	return GIB_TABLE | PRESENT;
+}
+
+/* The model only ever walks the page tables. */
+static void physical(uint64_t address, void *data, unsigned size G_GNUC_UNUSED,
+                     bool write G_GNUC_UNUSED)
+{
+	*(uint64_t *)data = page_table_entry(address);
+}
+
+static bool x2apic(unsigned cpu G_GNUC_UNUSED, bool enter G_GNUC_UNUSED)
+{
+	return false;
 }
 
 static uint64_t low_memory(void)
@@ -75,7 +87,8 @@ static bool boot(const char *name)
 	static const struct emulator emulator = {
 	        .countdown = countdown,
 	        .cr3 = cr3,
-	        .read_physical = read_physical,
+	        .physical = physical,
+	        .x2apic = x2apic,
 	        .low_memory = low_memory,
 	        .deliver = deliver,
 	        .skip_time = skip_time,

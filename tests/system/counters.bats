@@ -108,7 +108,7 @@ VERSION_4=(pmc.in-use pmi.status-set)
 	holds '.tables.pmus[0].counters == 5'
 	boot 1 --sim skylake --noisy --kernel "$BUILD/mutants/pmc-ignores-firmware.elf" tests=pmc.counters
 	contains "$stderr" "firmware is using it"
-	variant skylake 'ebx=0x00000810 ecx=0x00000000 edx=0x00000000' 'ebx=0x00000810 ecx=0x00000000 edx=0x00002000'
+	variant skylake '\(0x00000007 0x00:.*\)edx=0x00000000' '\1edx=0x00002000'
 	boot 0 --sim variant.cpuid tests=pmc.group
 	holds '.tables.pmus[0].counters == 6'
 }

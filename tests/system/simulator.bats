@@ -79,7 +79,7 @@ refuses() {
 @test "a QEMU tarball is used only with its checksum" {
 	export XDG_CACHE_HOME=$PWD/cache PMUSCOPE_QEMU_TARBALL=qemu.tar
 	mkdir qemu
-	echo 7.1.0 >qemu/VERSION
+	echo 7.2.22 >qemu/VERSION
 	tar -cf qemu.tar qemu
 	expect 2 pmuscope-sim --build
 	contains "$stderr" "set PMUSCOPE_QEMU_SHA256"
@@ -90,6 +90,6 @@ refuses() {
 	export PMUSCOPE_QEMU_SHA256
 	for PMUSCOPE_QEMU_TARBALL in qemu.tar "file://$PWD/qemu.tar"; do
 		expect 2 pmuscope-sim --build
-		contains "$stderr" "is QEMU 7.1.0"
+		contains "$stderr" "is QEMU 7.2.22"
 	done
 }

@@ -1,13 +1,15 @@
 #include "tests/unit/sim_guest.h"
 
+#include <inttypes.h>
 #include <sanitizer/lsan_interface.h>
+#include <string.h>
 
 #include "sim/machine/profile.h"
 #include "tests/unit/expect.h"
 
 #define TOP_TABLE 0x1000
 #define GIB_TABLE 0x2000
-#define PRESENT BIT(0)
+#define PRESENT_AND_WRITABLE BITS(1, 0)
 #define LARGE BIT(7)
 
 struct guest guest;
@@ -18,16 +20,35 @@ static int64_t *countdown(unsigned cpu)
 	return &countdowns[cpu];
 }
 
-static uint64_t cr3(unsigned cpu G_GNUC_UNUSED)
+static uint64_t cr3(void)
 {
 	return TOP_TABLE;
 }
 
-static uint64_t read_physical(uint64_t address)
+static void registers(struct registers *values)
 {
-	if (address < GIB_TABLE)
-		return GIB_TABLE | PRESENT;
-	return (address - GIB_TABLE) / sizeof(uint64_t) << 30 | LARGE | PRESENT;
+	*values = guest.registers;
+}
+
+static void map_memory(void)
+{
+	guest.memory[TOP_TABLE / sizeof(uint64_t)] = GIB_TABLE | PRESENT_AND_WRITABLE;
+	for (uint64_t gib = 0; gib < 512; gib++)
+		guest.memory[GIB_TABLE / sizeof(uint64_t) + gib] =
+		        gib << 30 | LARGE | PRESENT_AND_WRITABLE;
+}
+
+static void physical(uint64_t address, void *data, unsigned size, bool write)
+{
+	char *memory = (char *)guest.memory;
+
+	cr_assert(address + size <= sizeof(guest.memory), "no memory at %#" PRIx64, address);
+	memcpy(write ? memory + address : data, write ? data : memory + address, size);
+}
+
+static bool x2apic(unsigned cpu G_GNUC_UNUSED, bool enter)
+{
+	return guest.x2apic |= enter;
 }
 
 static uint64_t low_memory(void)
@@ -41,8 +62,9 @@ static void deliver(unsigned cpu, uint32_t lvt G_GNUC_UNUSED)
 	guest.interrupted_after = cpu_instructions(&machine.cpus[cpu]);
 }
 
-static void skip_time(uint64_t nanoseconds G_GNUC_UNUSED)
+static void skip_time(uint64_t nanoseconds)
 {
+	guest.skipped += nanoseconds;
 }
 
 static void trace_accesses(void)
@@ -51,7 +73,8 @@ static void trace_accesses(void)
 
 void guest_start(GPtrArray *description, struct options options)
 {
-	static const struct emulator emulator = {countdown, cr3,       read_physical, low_memory,
+	static const struct emulator emulator = {countdown, cr3,       registers,
+	                                         physical,  x2apic,    low_memory,
 	                                         deliver,   skip_time, trace_accesses};
 
 	cr_assert(description_subset(description, 0, NULL));
@@ -59,10 +82,12 @@ void guest_start(GPtrArray *description, struct options options)
 	machine.options = options;
 	machine.options.name = "test";
 	machine.options.node_bytes = GUEST_NODE_BYTES;
+	memset(&guest, 0, sizeof(guest));
+	guest.cpu = machine.cpus;
+	map_memory();
 	__lsan_disable(); /* a machine lasts as long as its process */
 	machine_start(&emulator);
 	__lsan_enable();
-	guest = (struct guest){machine.cpus};
 }
 
 void guest_boot(const char *profile, struct options options)

@@ -3,6 +3,7 @@
 
 #include "sim/core/emulator.h"
 
+#define GUEST_DATA 0x10000 /* free, up to the code */
 #define GUEST_CODE 0x100000
 #define GUEST_NODE_BYTES BIT(28)
 
@@ -10,6 +11,10 @@ struct guest {
 	struct cpu *cpu; /* the one that runs */
 	unsigned interrupts;
 	uint64_t interrupted_after; /* instructions, at the last one */
+	uint64_t skipped;           /* nanoseconds in which no instruction ran */
+	bool x2apic;
+	struct registers registers;
+	uint64_t memory[GUEST_CODE / sizeof(uint64_t)]; /* all that the model may read or write */
 };
 
 extern struct guest guest;

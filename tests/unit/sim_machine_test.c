@@ -91,7 +91,7 @@ Test(sim_machine, a_bad_dump_is_refused_with_its_cause)
 	}
 }
 
-Test(sim_machine, every_profile_starts_with_no_violation_and_shows_no_hypervisor)
+Test(sim_machine, every_profile_starts_with_no_violation_and_only_a_guest_shows_a_hypervisor)
 {
 	for (const GList *link = profile_list(); link; link = link->next) {
 		const struct profile *profile = link->data;
@@ -99,7 +99,8 @@ Test(sim_machine, every_profile_starts_with_no_violation_and_shows_no_hypervisor
 		guest_boot(profile->name, (struct options){.noisy = true});
 		guest_nops(1000);
 		expect_eq(machine.violations + guest.interrupts, 0, "%s", profile->name);
-		cr_expect_not(guest_cpuid(guest.cpu, (struct leaf){1, .ecx = ~0U}).ecx & BIT(31));
+		expect_eq(guest_cpuid(guest.cpu, (struct leaf){1, .ecx = ~0U}).ecx >> 31,
+		          g_str_has_suffix(profile->name, "-guest"), "%s", profile->name);
 	}
 }
 
@@ -137,6 +138,26 @@ Test(sim_machine, a_large_machine_keeps_its_shape_in_8_bit_apic_ids)
 	expect_that(cpus[1].id.l3_domain, !=, cpus[2].id.l3_domain);
 	expect_that(cpus[2].id.node, !=, cpus[3].id.node);
 	expect_that(cpus[3].id.l3_domain, !=, cpus[4].id.l3_domain);
+}
+
+Test(sim_machine, apic_ids_that_cannot_fit_8_bits_need_x2apic)
+{
+	struct profile large = {.name = "large",
+	                        .vendor = VENDOR_AMD,
+	                        .family = 0x19,
+	                        .l3_domains = 17,
+	                        .kinds = {{.cores = 8, .smt = true}}};
+	g_autoptr(GPtrArray) with = profile_describe(&large);
+	g_autoptr(GError) error = NULL;
+
+	large.no_x2apic = true;
+
+	g_autoptr(GPtrArray) without = profile_describe(&large);
+
+	cr_assert(description_subset(with, 272, NULL));
+	expect_eq(identify(with->pdata[271]).apic_id, 271);
+	cr_assert_not(description_subset(without, 272, &error));
+	expect_part(error->message, "no x2APIC");
 }
 
 Test(sim_machine, each_core_type_boots)
