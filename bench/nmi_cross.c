@@ -145,7 +145,7 @@ MEASUREMENT(nmi_cross, .name = "nmi.cross", .needs = has_pair, .scope = ON_BOOT_
 
 	if ((options.targets & ~BIT(TARGET_SPIN)) && c1e_promotion(&c1e) && c1e)
 		test_observe("C1E promotion is on (MSR_POWER_CTL bit 1), so a target in HLT or "
-		             "MWAIT C1 may wake from C1E, which takes longer");
+		             "MWAIT C1 may wake from C1E, which takes longer; c1e=off stops it");
 	if ((options.targets & BIT(TARGET_MWAIT)) && nmi_target_why_not(TARGET_MWAIT))
 		test_observe("no target waits in MWAIT: %s", nmi_target_why_not(TARGET_MWAIT));
 	if (options.pairs == PAIRS_ALL) {

@@ -42,7 +42,8 @@ MEASUREMENT(smi_gaps, .name = "smi.gaps",
 	        .context = &watched,
 	        .keep_smi_samples = true,
 	});
-	test_observe("it watched for %" PRIu64 " ms, and can miss an SMI that comes less often",
+	test_observe("it watched for %" PRIu64
+	             " ms, and can miss an SMI that comes less often; soak.gaps watches for hours",
 	             watched / tsc_ticks(MILLISECOND));
 	if (power_acpi_mode(&acpi_mode) && !acpi_mode)
 		test_observe("the chipset is in legacy mode (PM1_CNT.SCI_EN is 0), where it can "

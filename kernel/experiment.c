@@ -20,16 +20,16 @@
 #define STRAGGLER_WAIT (100 * MICROSECOND) /* for the interrupt that a spoiled trial sent */
 #define MOST_JITTER 256                    /* turns of spin() */
 
-static void record_case(struct record *record, const char *label)
+static void record_case(struct record *record, const struct cpu *cpu, const char *label)
 {
-	const uint32_t core_type = this_cpu()->topology.core_type;
+	const uint32_t core_type = cpu->topology.core_type;
 	char text[128];
 
 	snprintf(text, sizeof(text), "%s%scpu %u%s%s",
-	         core_type ? core_type_name(core_type).text : "", core_type ? " " : "",
-	         this_cpu_number(), label ? " " : "", label ?: "");
+	         core_type ? core_type_name(core_type).text : "", core_type ? " " : "", cpu->number,
+	         label ? " " : "", label ?: "");
 	record_text(record, "case", text);
-	record_number(record, "cpu", this_cpu_number());
+	record_number(record, "cpu", cpu->number);
 	if (core_type)
 		record_text(record, "core_type", core_type_name(core_type).text);
 }
@@ -38,10 +38,10 @@ static uint32_t report_measure(const struct experiment *experiment, const struct
                                const struct distribution *taken, const struct stats *stats)
 {
 	const uint64_t timer_cost = series->unit ? series->timer_cost : tsc_read_cost();
-	struct record *record = report_begin_in_test("measure");
+	struct record *record = report_begin_in_test(experiment->interim ? "interim" : "measure");
 
 	record_text(record, "name", series->name);
-	record_case(record, experiment->label);
+	record_case(record, experiment->cpu ?: this_cpu(), experiment->label);
 	if (experiment->annotate)
 		experiment->annotate(experiment->context, record);
 	record_text(record, "unit", series->unit ?: "tsc");
@@ -75,36 +75,45 @@ static const char *why_no_sample(const struct distribution *taken)
 	return "no sample was taken";
 }
 
+void experiment_report_stats(const struct experiment *experiment, size_t series,
+                             const struct distribution *taken, const struct stats *stats)
+{
+	const uint32_t measure =
+	        report_measure(experiment, &experiment->series[series], taken, stats);
+
+	if (!stats->count) {
+		verdict.incomplete = true;
+		verdict_skip(why_no_sample(taken));
+		return;
+	}
+	EXPECT(stats->quantiles[QUANTILE_MAX] <= INT64_MAX,
+	       "%s has a sample that ends before it begins", experiment->series[series].name);
+
+	struct record *record = report_begin("histogram");
+
+	record_number(record, "of", measure);
+	record_numbers(record, "low", stats->low, stats->buckets);
+	record_numbers(record, "high", stats->high, stats->buckets);
+	record_numbers(record, "count", stats->in_bucket, stats->buckets);
+	report_send(record);
+
+	if (!stats->batches)
+		return;
+	record = report_begin("batches");
+	record_number(record, "of", measure);
+	for (enum quantile q = 0; q < QUANTILE_KINDS; q++)
+		record_numbers(record, quantile_names[q], stats->batch_quantiles[q],
+		               stats->batches);
+	report_send(record);
+}
+
 void experiment_report(const struct experiment *experiment, size_t series,
                        const struct distribution *taken)
 {
 	struct stats stats;
 
 	stats_summarise(&stats, taken->samples, taken->count);
-	const uint32_t measure =
-	        report_measure(experiment, &experiment->series[series], taken, &stats);
-
-	if (!stats.count) {
-		verdict.incomplete = true;
-		verdict_skip(why_no_sample(taken));
-		return;
-	}
-	EXPECT(stats.quantiles[QUANTILE_MAX] <= INT64_MAX,
-	       "%s has a sample that ends before it begins", experiment->series[series].name);
-
-	struct record *record = report_begin("histogram");
-
-	record_number(record, "of", measure);
-	record_numbers(record, "low", stats.low, stats.buckets);
-	record_numbers(record, "high", stats.high, stats.buckets);
-	record_numbers(record, "count", stats.in_bucket, stats.buckets);
-	report_send(record);
-
-	record = report_begin("batches");
-	record_number(record, "of", measure);
-	for (enum quantile q = 0; q < QUANTILE_KINDS; q++)
-		record_numbers(record, quantile_names[q], stats.batch_quantiles[q], stats.batches);
-	report_send(record);
+	experiment_report_stats(experiment, series, taken, &stats);
 }
 
 enum outcome {

@@ -3,6 +3,7 @@
 
 #include "arch/x86/clock/core_clock.h"
 #include "lib/record.h"
+#include "lib/stats.h"
 
 #define EXPERIMENT_MAX_SERIES 3
 #define EXPERIMENT_WARM_UP 16 /* trials whose results are thrown away */
@@ -43,6 +44,9 @@ struct experiment {
 	 */
 	size_t default_samples;
 	bool keep_smi_samples; /* count them, but leave them in the distribution */
+
+	const struct cpu *cpu; /* optional: the CPU that was measured, if it is not this one */
+	bool interim;          /* these are the figures so far, which later ones replace */
 };
 
 /* Warms up, makes the trials with a random delay before each, and reports every series. */
@@ -62,3 +66,7 @@ struct distribution {
 /* Reports one series of the experiment, whose `trial` is not used. */
 void experiment_report(const struct experiment *experiment, size_t series,
                        const struct distribution *taken);
+
+/* The same for samples that were not kept. */
+void experiment_report_stats(const struct experiment *experiment, size_t series,
+                             const struct distribution *taken, const struct stats *stats);

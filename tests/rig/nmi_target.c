@@ -29,19 +29,28 @@ static void spin_until_served(uint64_t served)
 	cpu_pause();
 }
 
-/* Called with interrupts off. STI lets none in before the instruction that follows it. */
+/* STI lets no interrupt in before the instruction that follows it. */
+void sleep_for_interrupt(enum target_state state, const void *never_written)
+{
+	if (state == TARGET_HLT) {
+		halt_for_interrupt();
+		return;
+	}
+	asm volatile("monitor" : : "a"(never_written), "c"(0), "d"(0));
+	/* QEMU takes MWAIT for a PAUSE, and holds interrupts off for one more instruction. */
+	asm volatile("sti; mwait; nop; cli" : : "a"(options.mwait_hint), "c"(0) : "memory");
+}
+
+/* Called with interrupts off. */
 static void wait_once(struct nmi_target *target, uint64_t served)
 {
-	if (target->state == TARGET_HLT) {
-		halt_for_interrupt();
-	} else if (target->state == TARGET_MWAIT) {
-		asm volatile("monitor" : : "a"(&target->monitored), "c"(0), "d"(0));
-		asm volatile("sti; mwait; cli" : : "a"(options.mwait_hint), "c"(0) : "memory");
-	} else {
-		interrupts_on();
-		spin_until_served(served);
-		interrupts_off();
+	if (target->state != TARGET_SPIN) {
+		sleep_for_interrupt(target->state, &target->monitored);
+		return;
 	}
+	interrupts_on();
+	spin_until_served(served);
+	interrupts_off();
 }
 
 static void wait_for_nmis(void *argument)

@@ -23,6 +23,9 @@ struct nmi_target {
 /* NULL if a CPU can wait in that state, else why not. */
 const char *nmi_target_why_not(enum target_state state);
 
+/* One HLT or MWAIT, on this CPU. Call it with interrupts off, which they are afterwards too. */
+void sleep_for_interrupt(enum target_state state, const void *never_written);
+
 struct nmi_target *nmi_target_start(unsigned cpu, enum target_state state);
 
 /* Returns once the target has dealt with the last NMI and is waiting again. */
