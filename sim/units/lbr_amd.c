@@ -40,9 +40,13 @@ static bool has_erratum_1452(const struct cpu *cpu)
 FAULT(unmarked_strays, .name = "lbr-unmarked-strays", .profile = "zen4",
       .applies = has_erratum_1452,
       .about = "The non-branches that erratum 1452 records lack the bit that marks them");
+FAULT(enable_shifts, .name = "lbr-enable-shifts", .profile = "zen4", .applies = has_amd_lbr,
+      .about = "Turning the recording on loses the newest record");
 
 static void set_control(struct cpu *cpu, struct lbr *lbr, uint64_t value)
 {
+	if (planted(&enable_shifts) && value & CONTROL_ENABLE)
+		log_shift_out(&lbr->log);
 	lbr->control = value;
 	watch(cpu, &amd_lbr, WATCH_BRANCHES, value & CONTROL_ENABLE);
 }

@@ -16,6 +16,7 @@
 #define INFO_EVENT_COUNTS BITS(39, 32)
 #define INFO_TYPE BITS(59, 56)
 #define INFO_CYCLES_VALID BIT(60)
+#define INFO_TSX_ABORT BIT(61)
 #define INFO_MISPREDICTED BIT(63)
 #define INFO_BITS (INFO_CYCLES | INFO_EVENT_COUNTS | BITS(63, 56))
 
@@ -47,6 +48,10 @@ bool has_arch_lbr(const struct cpu *cpu)
 FAULT(swapped_types, .name = "lbr-swapped-types", .profile = "sapphirerapids",
       .applies = has_arch_lbr,
       .about = "INFO gives direct and indirect branches each other's type");
+FAULT(false_abort, .name = "lbr-false-abort", .profile = "sapphirerapids", .applies = has_arch_lbr,
+      .about = "Every return is marked as a TSX abort");
+FAULT(survives_debug, .name = "lbr-survives-debug", .profile = "sapphirerapids",
+      .applies = has_arch_lbr, .about = "A debug exception leaves the recording on");
 
 static void set_control(struct cpu *cpu, struct lbr *lbr, uint64_t value)
 {
@@ -106,6 +111,8 @@ static uint64_t make_info(struct cpu *cpu, struct lbr *lbr, const struct branch 
 		info |= lbr->timed ? INFO_CYCLES_VALID | cycles : random_bits(cpu) & INFO_CYCLES;
 	if (lbr->leaf.ecx & ECX_TYPE)
 		info |= field_put(type_code(branch->type), INFO_TYPE);
+	if (planted(&false_abort) && branch->type == BRANCH_RETURN)
+		info |= INFO_TSX_ABORT;
 	lbr->timed = true;
 	return info;
 }
@@ -132,7 +139,7 @@ static void on_interrupt(struct cpu *cpu, void *state, unsigned vector)
 {
 	struct lbr *lbr = state;
 
-	if (vector == VECTOR_DEBUG)
+	if (vector == VECTOR_DEBUG && !planted(&survives_debug))
 		set_control(cpu, lbr, lbr->control & ~CONTROL_ENABLE);
 }
 

@@ -106,6 +106,8 @@ FAULT(fixed_top, .name = "lbr-top-ignores-writes", .profile = "skylake", .applie
 FAULT(quirk_with_tsx, .name = "lbr-quirk-with-tsx", .profile = "haswell-tsx",
       .applies = has_format_4_with_tsx,
       .about = "A write to FROM checks the TSX flags as sign bits, though the CPU has TSX");
+FAULT(shared_filter, .name = "lbr-shared-filter", .profile = "skylake", .applies = has_model_lbr,
+      .about = "A write to LBR_SELECT reaches every CPU");
 
 static void reset(struct cpu *cpu, void *state)
 {
@@ -273,7 +275,8 @@ static enum msr_result write_select(struct cpu *cpu, struct lbr *lbr, uint64_t v
 	if (value & ~lbr->core->select_bits)
 		return MSR_FAULT;
 	for_each_cpu(other)
-		if (other == cpu || (lbr->core->shared_select && other->id.core == cpu->id.core))
+		if (other == cpu || planted(&shared_filter) ||
+		    (lbr->core->shared_select && other->id.core == cpu->id.core))
 			((struct lbr *)unit_state(other, &model_lbr))->select = value;
 	check_stack_mode(cpu, lbr);
 	return MSR_DONE;

@@ -95,3 +95,19 @@ void overflow_disarm(struct overflow *overflow)
 		counters_clear_status(rdmsr(unit->caps.status_msr) & unit->caps.status_bits);
 	ONCE(overflow->armed) = false;
 }
+
+uint64_t overflow_skid(enum hardware_event id)
+{
+	struct event *event = open_hardware(id, 0, NULL);
+	struct overflow *overflow = overflow_open(event, &nmi_line);
+	uint64_t least = UINT64_MAX;
+
+	for (unsigned run = 0; least && run < COUNTING_RUNS; run++) {
+		overflow_arm(overflow);
+		least = overflow_wait(overflow) ? min_u64(least, overflow->overshoot) : 0;
+		overflow_disarm(overflow);
+	}
+	overflow_close(overflow);
+	event_close(event);
+	return least;
+}

@@ -33,3 +33,6 @@ void overflow_reload(struct overflow *overflow);
 bool overflow_wait(const struct overflow *overflow);
 
 void overflow_disarm(struct overflow *overflow);
+
+/* How many of the event pass between an overflow and its NMI, at least. 0 if none comes. */
+uint64_t overflow_skid(enum hardware_event id);

@@ -9,7 +9,7 @@ passes_but() {
 	shift
 	for noise in --noisy --seed=1; do
 		boot 0 --sim "$profile" "$noise" --cpus 1 'tests=lbr.*' samples=3
-		holds '.tests | length == 14'
+		holds '.tests | length >= 24'
 		holds --arg skipped "$*" \
 			'[.tests[] | select(.verdict != "pass").name | ltrimstr("lbr.")] | sort == ($skipped | split(" ") | sort)'
 	done
@@ -27,33 +27,35 @@ refused() {
 }
 
 @test "the checks pass on model-specific LBR in formats 0 to 3" {
-	local old=(call-stack context-switch from-quirk cycles)
+	local old=(brs depths call-stack context-switch from-quirk cycles flags inserts)
 	passes_but merom "${old[@]}" mispredict filter.type filter.ring
-	passes_but bonnell "${old[@]}" mispredict filter.type filter.ring freeze
+	passes_but bonnell "${old[@]}" mispredict filter.type filter.ring freeze freeze-bit
 	passes_but penryn "${old[@]}" mispredict filter.type filter.ring
 	passes_but nehalem "${old[@]}"
 }
 
 @test "the checks pass on formats 4 to 7 and on architectural LBR" {
-	passes_but haswell cycles
+	passes_but haswell brs depths cycles
 	contains "$output" "faults on 0x1fffffff81010794 and takes 0x7fffffff81010794"
-	passes_but haswell-tsx cycles
+	passes_but haswell-tsx brs depths cycles
 	lacks "$output" "faults on"
-	for profile in skylake goldmont goldmont-plus sapphirerapids; do
-		passes_but "$profile" from-quirk
-	done
+	passes_but skylake brs depths from-quirk
+	passes_but goldmont brs depths from-quirk inserts flags
+	passes_but goldmont-plus brs depths from-quirk inserts
+	passes_but sapphirerapids brs from-quirk inserts
 }
 
 @test "the checks pass on LbrExtV2 and BRS, and erratum 1452 is named" {
-	passes_but zen4 call-stack context-switch from-quirk cycles
+	local intel=(call-stack context-switch from-quirk cycles debug depths flags inserts)
+	passes_but zen4 "${intel[@]}" brs
 	contains "$output" 1452
-	passes_but zen4-client call-stack context-switch from-quirk cycles freeze
-	passes_but zen3 call-stack chain context-switch cost cycles depth filter.ring filter.type \
-		freeze from-quirk mispredict restore
+	passes_but zen4-client "${intel[@]}" brs freeze freeze-bit
+	passes_but zen3 "${intel[@]}" chain cost depth each-cpu enable far filter.ring filter.type \
+		freeze freeze-bit mispredict read-back restore
 }
 
 @test "the checks pass on every core type of a hybrid part, and a stack adds to a sample's cost" {
-	boot 0 --sim arrowlake 'tests=lbr.*,-lbr.from-quirk' samples=3
+	boot 0 --sim arrowlake 'tests=lbr.*,-lbr.from-quirk,-lbr.brs' samples=3
 	holds 'all(.tests[]; .verdict == "pass")'
 	holds '[.measurements[] | select(.name == "lbr.sample-cost")] | group_by(.cpu) |
 		length == 3 and all(.[]; (.[0].case | endswith("plain")) and .[1].p50 > .[0].p50)'
@@ -85,6 +87,25 @@ refused() {
 	catches lbr-quirk-with-tsx lbr.from-quirk --cpus 1
 	catches lbr-no-freeze lbr.freeze --cpus 1
 	catches lbr-brs-early-nmi lbr.sample --cpus 1
+}
+
+@test "a named check fails for each fault in a register or a control bit" {
+	catches lbr-top-ignores-writes lbr.read-back
+	matches "$output" "MSR_LASTBRANCH_TOS .MSR 0x1c9., read back, is 0x[0-9a-f]+, expected 0x1f"
+	catches lbr-false-abort lbr.flags
+	catches lbr-short-stack lbr.depths --sim sapphirerapids
+	catches lbr-enable-shifts lbr.enable
+	catches lbr-survives-debug lbr.debug
+	catches lbr-no-freeze lbr.freeze-bit
+	catches lbr-brs-early-nmi lbr.brs
+	catches lbr-source-after lbr.far
+	catches lbr-type-leak lbr.inserts --sim skylake
+	catches lbr-shared-filter lbr.each-cpu
+}
+
+@test "a sample's stack is whole however long its interrupt takes" {
+	boot 0 --sim skylake --cpus 1 --delay 1500 tests=lbr.sample,lbr.freeze
+	holds '.summary.passed == 2'
 }
 
 @test "without the quirk in the driver, restore faults on haswell and not on haswell-tsx" {

@@ -64,6 +64,28 @@ static bool try_nest(void *argument, struct error *error)
 	       refuse(error, "%u frames are left after every call has returned", stack.count);
 }
 
+static void count_frames(void *argument)
+{
+	struct context *context = argument;
+	struct branch_stack stack;
+
+	branch_pause();
+	branch_read(&stack);
+	context->wrong = stack.count;
+	if (context->wrong)
+		refuse(&context->error, "it holds %u calls of ring 0, expected none", stack.count);
+}
+
+static bool try_other_ring(void *argument, struct error *error)
+{
+	struct context *context = argument;
+
+	branch_clear();
+	branch_resume();
+	descend(context, count_frames);
+	return !context->wrong || refuse(error, "%s", context->error.text);
+}
+
 static unsigned wrapping_levels(void)
 {
 	return branch_caps()->depth + 7;
@@ -78,6 +100,15 @@ CHECK(lbr_call_stack, .name = "lbr.call-stack", .needs = has_call_stack,
 	expect_in_some_try("a shallow stack", try_nest, &context);
 	context.levels = wrapping_levels();
 	expect_in_some_try("a wrapped stack", try_nest, &context);
+	branch_release();
+
+	test_acquire_branches(BIT(BRANCHES_STACK) | BIT(BRANCHES_KERNEL));
+	context.nest = &lbr_nest_b_path;
+	expect_in_some_try("a stack of indirect calls in ring 0", try_nest, &context);
+	branch_release();
+
+	test_acquire_branches(BIT(BRANCHES_STACK) | BIT(BRANCHES_USER));
+	expect_in_some_try("a stack for ring 3", try_other_ring, &context);
 }
 
 /* A new context begins with the records paused, as if it were in here. */

@@ -59,22 +59,27 @@
 	ret
 	end_path lbr_chain
 
-.macro nest, name
+.macro nest, name, type
 	path \name
 	.rept NEST_LEVELS
 	call 2f
 	call 0f			/* to the next instruction */
 0:	pop %rax
+	.if \type == KNOWN_CALL
 0:	call 1f
+	.else
+	lea 1f(%rip), %rax
+0:	call *%rax
+	.endif
 2:	ret
-1:	taken KNOWN_CALL, 0b, 1b
+1:	taken \type, 0b, 1b
 	.endr
 	jmp *%rsi
 	end_path \name
 .endm
 
-	nest lbr_nest_a
-	nest lbr_nest_b
+	nest lbr_nest_a, KNOWN_CALL
+	nest lbr_nest_b, KNOWN_INDIRECT_CALL
 
 .macro hop
 0:	jmp 1f
@@ -85,9 +90,12 @@
 	path lbr_gap
 	hop
 	lfence
-	.rept GAP_INSTRUCTIONS
-	imul %rax, %rax
+2:	.rept GAP_ADDITIONS
+	add %rax, %rax
 	.endr
+	sub $1, %rdi
+	jnz 2b
+	lfence
 	hop
 	hop
 	ret
@@ -103,6 +111,39 @@
 	jnz 0b
 	ret
 	end lbr_toss
+
+	function lbr_switch
+	mov $64, %ecx
+0:	lea 1f(%rip), %rax
+	lea 2f(%rip), %rdx
+	shr $1, %rdi
+	cmovc %rdx, %rax
+	point lbr_switch_branch
+	jmp *%rax
+1:	nop
+2:	sub $1, %ecx
+	jnz 0b
+	ret
+	end lbr_switch
+
+	path lbr_far
+	mov %ss, %ecx
+	mov %cs, %edx
+	.rept FAR_ROUNDS
+	hop
+	lea 1f(%rip), %rsi
+	mov %rsp, %rax
+	push %rcx
+	push %rax
+	pushfq
+	push %rdx
+	push %rsi
+0:	iretq
+	int3
+1:	taken KNOWN_FAR, 0b, 1b
+	.endr
+	ret
+	end_path lbr_far
 
 	function lbr_swap_stacks
 	.irp register, rbx, rbp, r12, r13, r14, r15

@@ -1,6 +1,7 @@
 #include "tests/checks/branch/match.h"
 
 #include "arch/x86/cpu/symbols.h"
+#include "tests/checks/branch/registers.h"
 
 /* The address as ring 0 sees it. */
 static uint64_t linked(const struct path_match *match, uint64_t address)
@@ -41,10 +42,11 @@ static bool is_known(const struct path_match *match, size_t index, const struct 
 	if (linked(match, entry->from) == known->from && linked(match, entry->to) == known->to &&
 	    entry->type == known->type)
 		return true;
-	return refuse(error, "entry %u is %s %s -> %s, and should be %s %s -> %s", age,
-	              branch_type_name(entry->type), symbol_describe(entry->from).text,
-	              symbol_describe(entry->to).text, branch_type_name(known->type),
-	              symbol_describe(known->from).text, symbol_describe(known->to).text);
+	return refuse(error, "entry %u of %s and %s is %s %s -> %s, expected %s %s -> %s", age,
+	              branch_names()->from, branch_names()->to, branch_type_name(entry->type),
+	              symbol_describe(entry->from).text, symbol_describe(entry->to).text,
+	              branch_type_name(known->type), symbol_describe(known->from).text,
+	              symbol_describe(known->to).text);
 }
 
 bool path_matches(const struct path_match *match, const struct branch_stack *stack,
@@ -93,6 +95,50 @@ unsigned chain_least(const struct branch_stack *stack, unsigned types)
 		room -= stack->at[age].path == BRANCH_PATH_WRONG;
 	room = room > callers_own ? room - callers_own : 1;
 	return types == BRANCH_ANY_TYPE ? room : min_u64(room, CHAIN_ROUNDS);
+}
+
+static bool ends_with_return(const struct branch_stack *stack, struct error *error)
+{
+	unsigned age = 0;
+
+	while (age < stack->count && stack->at[age].path == BRANCH_PATH_WRONG)
+		age++;
+	return (age < stack->count && stack->at[age].from == (uintptr_t)lbr_chain_return) ||
+	       refuse(error, "the newest of %u entries is not its return", stack->count);
+}
+
+bool try_chain(void *context, struct error *error)
+{
+	struct branch_stack *stack = context;
+
+	record_chain();
+	branch_read(stack);
+	return path_matches(&(struct path_match){.path = &lbr_chain_path,
+	                                         .least = chain_least(stack, BRANCH_ANY_TYPE)},
+	                    stack, error) &&
+	       ends_with_return(stack, error);
+}
+
+bool try_far(void *context, struct error *error)
+{
+	struct path_match match = {.path = &lbr_far_path, .types = branch_program()->filter.types};
+	struct branch_stack stack;
+
+	(void)context;
+	branch_clear();
+	branch_resume();
+	lbr_far();
+	branch_pause();
+	branch_read(&stack);
+	match.least = min_u64(chain_least(&stack, match.types), FAR_ROUNDS);
+	return path_matches(&match, &stack, error);
+}
+
+const char *has_branch_freeze(void)
+{
+	if (has_running_branch_records() || branch_caps()->freeze)
+		return has_running_branch_records();
+	return "this CPU cannot freeze its branch records";
 }
 
 bool expect_in_some_try(const char *what, bool (*try)(void *context, struct error *error),

@@ -34,6 +34,15 @@ void record_chain(void);
  */
 unsigned chain_least(const struct branch_stack *stack, unsigned types);
 
+/* For expect_in_some_try(): the chain fills the stack, which is left in the context. */
+bool try_chain(void *stack, struct error *error);
+
+/* Likewise for lbr_far(), as far as the present filter lets it through. It takes no context. */
+bool try_far(void *context, struct error *error);
+
+/* For `.needs`. */
+const char *has_branch_freeze(void);
+
 /* Fails the test, and gives false, unless one of the tries succeeds. */
 bool expect_in_some_try(const char *what, bool (*try)(void *context, struct error *error),
                         void *context);

@@ -1,10 +1,9 @@
 /* Writing records back, and the CPUs that refuse what they themselves captured. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "arch/x86/cpu/msr.h"
 #include "kernel/known_code.h"
-#include "tests/checks/branch/match.h"
+#include "tests/checks/branch/registers.h"
 
 /* A high-half source as format 4 captures it, and with bits 62:61 as copies of its sign. */
 #define FROM_AS_CAPTURED UINT64_C(0x1fffffff81010794)
@@ -17,14 +16,8 @@ static void record_spin(uint64_t turns)
 	branch_pause();
 }
 
-static bool same_records(const struct branch_records *a, const struct branch_records *b)
-{
-	return a->top == b->top && a->count == b->count &&
-	       memcmp(a->at, b->at, a->count * sizeof(a->at[0])) == 0;
-}
-
 /* `lead` branches before the chain decide where in the ring the saved stack has its top. */
-static bool survives_restore(unsigned lead)
+static bool survives_restore(unsigned lead, struct error *error)
 {
 	struct branch_records saved, again;
 
@@ -37,7 +30,7 @@ static bool survives_restore(unsigned lead)
 	record_spin(branch_caps()->depth / 2);
 	branch_restore(&saved);
 	branch_save(&again);
-	return same_records(&saved, &again);
+	return records_match(&again, &saved, error);
 }
 
 CHECK(lbr_restore, .name = "lbr.restore", .needs = has_running_branch_records,
@@ -46,14 +39,14 @@ CHECK(lbr_restore, .name = "lbr.restore", .needs = has_running_branch_records,
 	test_acquire_branches(BIT(BRANCHES_ANY));
 	test_need_writable_records();
 	for (unsigned lead = 1; lead <= branch_caps()->depth; lead++) {
-		if (survives_restore(lead))
-			continue;
-		if (branch_caps()->kind == BRANCH_KIND_AMD_V2)
+		struct error error;
+		const bool survives = survives_restore(lead, &error);
+
+		if (!survives && branch_caps()->kind == BRANCH_KIND_AMD_V2)
 			test_skip(
 			        "LbrExtV2 did not keep what was written; only 0 is known to work");
-		test_fail("the stack differs after a restore, with %u branches before the chain",
-		          lead);
-		return;
+		REQUIRE(survives, "after a restore, with %u branches before the chain, %s", lead,
+		        error.text);
 	}
 }
 
@@ -71,7 +64,8 @@ static void expect_kept(uint64_t value)
 	const uint32_t msr = branch_caps()->from_msr;
 
 	if (EXPECT(wrmsr_guarded(msr, value), "writing %#" PRIx64 " to MSR %#x faults", value, msr))
-		EXPECT_EQ(rdmsr(msr), value);
+		expect_that(rdmsr(msr), exactly_hex(value), "%s[0], read back,",
+		            branch_names()->from);
 }
 
 CHECK(lbr_from_quirk, .name = "lbr.from-quirk", .needs = has_format_4,

@@ -1,8 +1,11 @@
 /* Stacks that come with a counter's samples. */
 #include "tests/checks/branch/match.h"
+#include "tests/rig/overflow.h"
 
-#define PERIOD 1009 /* a prime, so that the samples fall all along the chain */
-#define TURNS 480   /* for at least 32 samples */
+#define SHORTEST_PERIOD 1009 /* a prime, so that the samples fall all along the chain */
+#define TAKEN_IN_TURN (7 * CHAIN_ROUNDS + 1)
+#define BRANCHES_IN_TURN (TAKEN_IN_TURN + CHAIN_ROUNDS)
+#define SAMPLES 38
 
 struct sampled_chain {
 	unsigned samples;
@@ -25,16 +28,31 @@ static bool is_right(const struct branch_stack *stack, struct error *error)
 	return path_matches(&match, stack, error);
 }
 
+/*
+ * The counter runs on while its NMI is on the way and the records are frozen. A period must outlast
+ * that, or the next stack has no time to fill. It grows by whole turns, whichever branches count.
+ */
+static uint64_t choose_period(void)
+{
+	const uint64_t skid = overflow_skid(HARDWARE_BRANCHES);
+	uint64_t period = SHORTEST_PERIOD;
+
+	while (period < 4 * skid)
+		period += TAKEN_IN_TURN * BRANCHES_IN_TURN;
+	return period;
+}
+
 static struct sampled_chain sample_chain(void)
 {
-	const struct event_attr attr = branch_event_attr(PERIOD, BIT(BRANCHES_ANY));
+	const uint64_t period = choose_period();
+	const struct event_attr attr = branch_event_attr(period, BIT(BRANCHES_ANY));
 	struct event *event = open_or_skip(&attr, NULL);
 	struct sampled_chain run = {0};
 	struct branch_stack stack;
 	uint64_t last_top = 0;
 
 	event_start(event);
-	lbr_chain(TURNS);
+	lbr_chain(SAMPLES * period / BRANCHES_IN_TURN);
 	event_stop(event);
 	for_each_sample(sample, &event->ring) {
 		branch_sample_stack(event, sample, &stack);
@@ -61,15 +79,8 @@ CHECK(lbr_sample, .name = "lbr.sample", .needs = has_branch_records,
 	       run.moved, run.samples);
 }
 
-static const char *has_freeze(void)
-{
-	return has_running_branch_records()
-	               ?: branch_caps()->freeze ? NULL
-	                                        : "this CPU cannot freeze its branch records";
-}
-
 /* Tolerance: likewise. */
-CHECK(lbr_freeze, .name = "lbr.freeze", .needs = has_freeze,
+CHECK(lbr_freeze, .name = "lbr.freeze", .needs = has_branch_freeze,
       .about = "A counter's interrupt freezes the records before the handler takes a branch")
 {
 	const struct sampled_chain run = sample_chain();

@@ -2,7 +2,7 @@
 #include "arch/x86/smp/cpu_call.h"
 #include "kernel/known_code.h"
 #include "pmu/branch/pure/registers.h"
-#include "tests/checks/counters/registers.h"
+#include "tests/rig/counter_registers.h"
 #include "tests/rig/private_state.h"
 
 #define TURNS 1000

@@ -2,8 +2,8 @@
 #include "arch/x86/clock/core_clock.h"
 #include "arch/x86/cpu/msr.h"
 #include "kernel/known_code.h"
-#include "tests/checks/counters/loops.h"
-#include "tests/checks/counters/registers.h"
+#include "tests/rig/counter_registers.h"
+#include "tests/rig/event_loops.h"
 
 #define TURNS UINT64_C(8000)
 #define CHAIN_CYCLES (CHAIN_ADDITIONS * TURNS)

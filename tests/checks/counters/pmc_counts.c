@@ -7,8 +7,8 @@
 #include "arch/x86/smp/cpu_call.h"
 #include "kernel/experiment.h"
 #include "kernel/known_code.h"
-#include "tests/checks/counters/loops.h"
-#include "tests/checks/counters/registers.h"
+#include "tests/rig/counter_registers.h"
+#include "tests/rig/event_loops.h"
 
 #define TURNS UINT64_C(4000)
 #define SELECT_AMD_GUEST_ONLY BIT(40)

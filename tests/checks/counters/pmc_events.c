@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "kernel/known_code.h"
-#include "tests/checks/counters/loops.h"
-#include "tests/checks/counters/registers.h"
+#include "tests/rig/counter_registers.h"
+#include "tests/rig/event_loops.h"
 
 #define TURNS 400
 #define PLENTY 100000

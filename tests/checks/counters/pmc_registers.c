@@ -3,7 +3,7 @@
 
 #include "arch/x86/cpu/msr.h"
 #include "kernel/known_code.h"
-#include "tests/checks/counters/registers.h"
+#include "tests/rig/counter_registers.h"
 
 /* Haswell and Nehalem can miss an overflow that is fewer than 32 events away. */
 #define EVENTS_TO_WRAP 64

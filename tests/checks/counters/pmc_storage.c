@@ -1,22 +1,15 @@
 /* Which bits each register keeps and which it refuses, and the addresses that lead to one. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "arch/x86/cpu/msr.h"
-#include "tests/checks/counters/registers.h"
+#include "tests/rig/counter_registers.h"
+#include "tests/rig/register_bits.h"
 
 #define MSR_INTEL_GLOBAL_IN_USE 0x392
 #define IN_USE_PMI BIT(63)
 #define FIXED_ANY_THREAD BIT(2)
 #define SELECT_AMD_HOST_GUEST MASK(41, 40)
 #define SELECT_NEVER_DEFINED MASK(63, 48)
-
-struct stored {
-	struct counter_name name;
-	uint32_t msr;
-	uint64_t bits; /* each is tried alone */
-	uint64_t kept; /* firmware's, or those that another bit needs beside it */
-};
 
 struct register_list {
 	size_t count;
@@ -49,17 +42,9 @@ static uint64_t fixed_control_bits(uint64_t counters)
 	return fields;
 }
 
-static void add(struct register_list *list, struct counter_name name, uint32_t msr, uint64_t bits)
+static void add(struct register_list *list, const char *name, uint32_t msr, uint64_t bits)
 {
-	list->at[list->count++] = (struct stored){.name = name, .msr = msr, .bits = bits};
-}
-
-static void add_shared(struct register_list *list, const char *name, uint32_t msr, uint64_t bits)
-{
-	struct stored *stored = &list->at[list->count++];
-
-	*stored = (struct stored){.msr = msr, .bits = bits, .kept = rdmsr(msr) & ~bits};
-	strlcpy(stored->name.text, name, sizeof(stored->name.text));
+	list->at[list->count++] = stored_bits(name, msr, bits);
 }
 
 /* No counter runs whatever these hold, since the global control is not among them. */
@@ -71,40 +56,20 @@ static void list_registers(struct register_list *list)
 	for_each_bit(number, usable) {
 		const bool narrow = !caps->full_width && !counter_is_fixed(number);
 
-		add(list, value_name(number), counter_value_msr(caps, number),
+		set_value(number, 0);
+		add(list, value_name(number).text, counter_value_msr(caps, number),
 		    narrow ? INT32_MAX : counter_value_mask(caps, number));
 		if (!counter_is_fixed(number))
-			add(list, select_name(number), counter_select_msr(caps, number),
+			add(list, select_name(number).text, counter_select_msr(caps, number),
 			    select_bits(number));
 	}
 	if (usable & FIXED_COUNTERS)
-		add_shared(list, "IA32_FIXED_CTR_CTRL", MSR_INTEL_FIXED_CONTROL,
-		           fixed_control_bits(usable));
+		add(list, "IA32_FIXED_CTR_CTRL", MSR_INTEL_FIXED_CONTROL,
+		    fixed_control_bits(usable));
 	if (caps->model->offcore_events[0] && !is_guest()) {
-		add_shared(list, "MSR_OFFCORE_RSP_0", MSR_INTEL_OFFCORE_RESPONSE, MASK(1, 0));
-		add_shared(list, "MSR_OFFCORE_RSP_1", MSR_INTEL_OFFCORE_RESPONSE + 1, MASK(1, 0));
+		add(list, "MSR_OFFCORE_RSP_0", MSR_INTEL_OFFCORE_RESPONSE, MASK(1, 0));
+		add(list, "MSR_OFFCORE_RSP_1", MSR_INTEL_OFFCORE_RESPONSE + 1, MASK(1, 0));
 	}
-}
-
-static bool expect_write(const struct stored *stored, uint64_t bits)
-{
-	const uint64_t value = stored->kept | bits;
-
-	return EXPECT(wrmsr_guarded(stored->msr, value),
-	              "a write of %#" PRIx64 " to %s (MSR %#x) faults", value, stored->name.text,
-	              stored->msr) &&
-	       expect_that(rdmsr(stored->msr), exactly_hex(value), "%s (MSR %#x), read back,",
-	                   stored->name.text, stored->msr);
-}
-
-/* Leaves the register with all of its bits clear. */
-static void walk_bits(const struct stored *stored)
-{
-	bool holds = expect_write(stored, stored->bits);
-
-	for_each_bit(bit, stored->bits)
-		holds = holds && expect_write(stored, BIT(bit));
-	expect_write(stored, 0);
 }
 
 /* The others hold all ones while one is walked and cleared, and then all zeros while it is set. */
@@ -115,8 +80,7 @@ static void check_neighbours(const struct register_list *list, const struct stor
 		if (other != written)
 			require_that(rdmsr(other->msr),
 			             exactly_hex(other->kept | (set ? other->bits : 0)),
-			             "%s, after a write to %s,", other->name.text,
-			             written->name.text);
+			             "%s, after a write to %s,", other->name, written->name);
 }
 
 CHECK(pmc_read_back, .name = "pmc.read-back", .needs = has_counters,
@@ -126,26 +90,25 @@ CHECK(pmc_read_back, .name = "pmc.read-back", .needs = has_counters,
 
 	list_registers(list);
 	for (size_t i = 0; i < list->count; i++)
-		walk_bits(&list->at[i]);
+		expect_each_bit_stored(&list->at[i]);
 	for (size_t i = 0; i < list->count; i++) {
-		expect_write(&list->at[i], list->at[i].bits);
+		expect_stored(&list->at[i], list->at[i].bits);
 		check_neighbours(list, &list->at[i], false);
-		expect_write(&list->at[i], 0);
+		expect_stored(&list->at[i], 0);
 	}
 	for (size_t i = 0; i < list->count; i++)
-		expect_write(&list->at[i], list->at[i].bits);
+		expect_stored(&list->at[i], list->at[i].bits);
 	for (size_t i = 0; i < list->count; i++) {
-		expect_write(&list->at[i], 0);
+		expect_stored(&list->at[i], 0);
 		check_neighbours(list, &list->at[i], true);
-		expect_write(&list->at[i], list->at[i].bits);
+		expect_stored(&list->at[i], list->at[i].bits);
 	}
 	for (size_t i = 0; i < list->count; i++)
-		expect_write(&list->at[i], 0);
+		expect_stored(&list->at[i], 0);
 	if (counter_caps()->control_msr) {
 		list->count = 0;
-		add_shared(list, CONTROL_NAME, counter_caps()->control_msr,
-		           this_counter_unit()->usable);
-		walk_bits(&list->at[0]);
+		add(list, CONTROL_NAME, counter_caps()->control_msr, this_counter_unit()->usable);
+		expect_each_bit_stored(&list->at[0]);
 	}
 }
 
@@ -243,23 +206,6 @@ CHECK(pmc_in_use, .name = "pmc.in-use", .needs = has_in_use,
 			expect_in_use(number, SELECT_UMASK, 0, "only a unit mask");
 		}
 	}
-}
-
-/* Whether a write of these bits, on top of what the register holds, faults. */
-static bool is_refused(uint32_t msr, uint64_t bits)
-{
-	const uint64_t before = rdmsr(msr);
-
-	if (!wrmsr_guarded(msr, before | bits))
-		return true;
-	wrmsr_guarded(msr, before);
-	return false;
-}
-
-static void expect_refused(const char *name, uint32_t msr, unsigned bit, const char *what)
-{
-	EXPECT(is_refused(msr, BIT(bit)), "%s (MSR %#x) takes bit %u, %s, where a #GP is expected",
-	       name, msr, bit, what);
 }
 
 /* Silicon may have a use for any one of these bits that no manual gives, but not for all. */

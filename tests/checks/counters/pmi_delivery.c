@@ -1,6 +1,6 @@
 /* What the hardware does by itself at an overflow. */
 #include "kernel/known_code.h"
-#include "tests/checks/counters/registers.h"
+#include "tests/rig/counter_registers.h"
 #include "tests/rig/overflow.h"
 
 #define ROUNDS 8

@@ -1,6 +1,6 @@
 /* Whether an interrupt stops the counters: IA32_DEBUGCTL.FREEZE_PERFMON_ON_PMI, set and clear. */
 #include "kernel/known_code.h"
-#include "tests/checks/counters/registers.h"
+#include "tests/rig/counter_registers.h"
 
 #define TURNS 1000
 #define FREEZE_BIT "IA32_DEBUGCTL.FREEZE_PERFMON_ON_PMI"

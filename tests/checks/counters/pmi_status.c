@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "arch/x86/cpu/msr.h"
-#include "tests/checks/counters/registers.h"
+#include "tests/rig/counter_registers.h"
 
 #define MSR_INTEL_GLOBAL_STATUS_SET 0x391
 #define MSR_AMD_GLOBAL_STATUS_SET 0xc0000303

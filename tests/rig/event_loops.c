@@ -1,4 +1,4 @@
-#include "tests/checks/counters/loops.h"
+#include "tests/rig/event_loops.h"
 
 #include "arch/x86/cpu/instructions.h"
 #include "kernel/known_code.h"

@@ -1,4 +1,4 @@
-#include "tests/checks/counters/registers.h"
+#include "tests/rig/counter_registers.h"
 
 #include <stdio.h>
 

@@ -1,0 +1,101 @@
+/* The fields of DebugExtnCfg, which controls Zen3's branch sampling. */
+#include "tests/checks/branch/registers.h"
+#include "tests/rig/counter_registers.h"
+#include "tests/rig/event_loops.h"
+#include "tests/rig/overflow.h"
+
+#define BRS_COUNTER MASK(26, 24)
+#define BRS_STATE (BRS_ENABLE | BRS_VALID | BRS_NEXT_INDEX)
+#define SLOW_TURNS 400 /* past the overflow, and then for more than a stack */
+
+static const char *has_brs(void)
+{
+	if (has_branch_records() || branch_caps()->kind == BRANCH_KIND_BRS)
+		return has_branch_records() ?: has_counters();
+	return "only Zen3 has branch sampling";
+}
+
+static void write_control(bool enable, unsigned counter)
+{
+	wrmsr(MSR_AMD_DEBUG_EXTN_CFG,
+	      BRS_MUST_BE_SET | FIELD_PUT(BRS_ENABLE, enable) | FIELD_PUT(BRS_COUNTER, counter));
+}
+
+static uint32_t to_msr(unsigned slot)
+{
+	return MSR_AMD_BRANCH_TO + 2 * slot;
+}
+
+/* The loop is slow, so that an NMI that is not held comes before the stack is full. */
+static void overflow_once(struct overflow *overflow, bool enable, unsigned chosen)
+{
+	const unsigned number = overflow->counter->number;
+	const bool records = enable && chosen == number;
+	const unsigned depth = branch_caps()->depth;
+	unsigned fresh = 0;
+
+	for (unsigned slot = 0; slot < depth; slot++)
+		wrmsr(to_msr(slot), BRS_STALE);
+
+	const uint64_t stale = rdmsr(to_msr(0));
+
+	write_control(enable, chosen);
+	overflow_arm(overflow);
+	loop_chain(SLOW_TURNS);
+	REQUIRE(overflow_wait(overflow),
+	        "an overflow of PERF_CTR%u raises no NMI, with DebugExtnCfg.BRSMEN = %d and PMC = "
+	        "%u",
+	        number, enable, chosen);
+	overflow_disarm(overflow);
+	for (unsigned slot = 0; slot < depth; slot++)
+		fresh += rdmsr(to_msr(slot)) != stale;
+	expect_that(fresh, exactly(records ? depth : 0),
+	            "the number of new SampBrTo entries after an overflow of PERF_CTR%u, with "
+	            "DebugExtnCfg.BRSMEN = %d and PMC = %u,",
+	            number, enable, chosen);
+	expect_that(rdmsr(MSR_AMD_DEBUG_EXTN_CFG) & BRS_STATE,
+	            exactly_hex(records ? BRS_VALID : FIELD_PUT(BRS_ENABLE, enable)),
+	            "DebugExtnCfg (BRSMEN, VB and MSROFF) after an overflow of PERF_CTR%u, with "
+	            "BRSMEN = %d and PMC = %u,",
+	            number, enable, chosen);
+	/* Tolerance: the branch that overflows may be the first that is recorded. */
+	if (records)
+		expect_that(overflow->overshoot, at_least(depth - 1),
+		            "PERF_CTR%u, counting taken branches while its NMI is held,", number);
+}
+
+/* From the overflow to the end of the recording there are fewer branches than a stack holds. */
+static void end_early(struct overflow *overflow)
+{
+	const struct counter *counter = overflow->counter;
+
+	write_control(true, counter->number);
+	overflow_arm(overflow);
+	wrmsr(counter->value_msr, -COUNTER_MIN_PERIOD & counter->value_mask);
+	loop_chain(6);
+	write_control(false, counter->number);
+	EXPECT(overflow_wait(overflow),
+	       "the NMI of PERF_CTR%u stays held after DebugExtnCfg.BRSMEN is cleared",
+	       counter->number);
+	overflow_disarm(overflow);
+}
+
+CHECK(lbr_brs, .name = "lbr.brs", .needs = has_brs,
+      .about = "BRS records 16 branches and holds the NMI, only if it is on and for the chosen "
+               "counter")
+{
+	const uint64_t usable = this_counter_unit()->usable;
+
+	for_each_bit(number, usable) {
+		struct event *event = open_here((struct event_attr){
+		        .type = EVENT_TYPE_RAW, .config = BRS_EVENT, .counters = BIT(number)});
+		struct overflow *overflow = overflow_open(event, &nmi_line);
+
+		for_each_bit(chosen, usable)
+			overflow_once(overflow, true, chosen);
+		overflow_once(overflow, false, number);
+		end_early(overflow);
+		overflow_close(overflow);
+		event_close(event);
+	}
+}
