@@ -67,6 +67,9 @@ static void chase_buffer(struct chase *chase, size_t size, bool from_memory)
 		if (from_memory && steps % lines == 0)
 			flush(buffer, size);
 		event_start(chase->event);
+		/* Where the hardware adds no random bits, a period would keep step with the loop.
+		 */
+		workload_load(1 + steps / STEPS_AT_A_TIME % IBS_PERIOD_STEP, chase);
 		at = workload_fenced_chase(STEPS_AT_A_TIME, at);
 		event_stop(chase->event);
 		loads += collect(chase);

@@ -97,6 +97,20 @@ void ibs_op_record(struct cpu *cpu, struct ibs_register registers[OP_REGISTERS],
 
 #define OP_DATA_TAG_TO_RETIRE BITS(31, 16)
 
+/* What the register holds once the value is put in it: the same, unless a fault is planted. */
+uint64_t ibs_stored(uint32_t msr, uint64_t value);
+
+/* OpData3 has no bits 31:20 and 63:48. */
+static inline bool lacks_later_data3(const struct cpu *cpu)
+{
+	return cpu->id.family < 0x15 || is_amd_model(cpu, 0x15, 0x00, 0x2f);
+}
+
+static inline bool has_ibs_fetch(const struct cpu *cpu)
+{
+	return ibs_caps(cpu) & IBS_FETCH;
+}
+
 static inline bool has_ibs_op(const struct cpu *cpu)
 {
 	return ibs_caps(cpu) & IBS_OP;

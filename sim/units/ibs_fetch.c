@@ -42,11 +42,6 @@ struct fetch {
 
 static struct unit fetch_unit;
 
-static bool has_ibs_fetch(const struct cpu *cpu)
-{
-	return ibs_caps(cpu) & IBS_FETCH;
-}
-
 FAULT(early, .name = "ibs-fetch-period",
       .about = "The fetch engine fires a quarter of its period early", .profile = "zen4",
       .applies = has_ibs_fetch);
@@ -124,8 +119,8 @@ static void retired(struct cpu *cpu, void *state, const struct instruction *inst
 	}
 	fetch->woken = false;
 	fetch->engine.count = max_count(fetch->control);
-	fetch->control =
-	        (fetch->control & SETTINGS) | VALID | (status & control_bits(cpu, fetch->caps));
+	fetch->control = (fetch->control & SETTINGS) | VALID |
+	                 ibs_stored(MSR_CONTROL, status & control_bits(cpu, fetch->caps));
 	ibs_fill(cpu, &fetch->linear, true,
 	         erratum_1197 ? 0 : instruction->address + (planted(&wrong_address) ? 4096 : 0));
 	ibs_fill(cpu, &fetch->physical, completed, access.physical);
@@ -177,6 +172,7 @@ static enum msr_result write_msr(struct cpu *cpu, void *state, uint32_t msr, uin
 {
 	struct fetch *fetch = state;
 
+	value = ibs_stored(msr, value);
 	if (msr == MSR_CONTROL)
 		return write_control(cpu, fetch, value);
 	if (msr == MSR_CONTROL2 && fetch->caps & IBS_CONTROL2)

@@ -70,6 +70,11 @@ static bool has_l3_filter(const struct cpu *cpu)
 	return ibs_caps(cpu) & IBS_ZEN4;
 }
 
+static bool has_sibling(const struct cpu *cpu)
+{
+	return has_ibs_op(cpu) && cpu->index && cpu[-1].id.core == cpu->id.core;
+}
+
 FAULT(early, .name = "ibs-op-period", .about = "The op engine fires a quarter of its period early",
       .profile = "zen4", .applies = has_ibs_op);
 FAULT(narrow, .name = "ibs-op-maxcnt-20", .about = "The op engine ignores MaxCnt bits 26:20",
@@ -88,6 +93,19 @@ FAULT(no_l3_filter, .name = "ibs-op-l3-filter",
       .about = "The op engine's L3-miss filter is ignored", .profile = "zen4",
       .applies = has_l3_filter);
 
+FAULT(overwrites, .name = "ibs-op-overwrites", .profile = "zen4", .applies = has_ibs_op,
+      .about = "A write with Val set starts the op engine, which overwrites its sample");
+FAULT(kernel_only, .name = "ibs-op-kernel-only", .profile = "zen4", .applies = has_ibs_op,
+      .about = "Ops in ring 3 are tagged, but never sampled");
+FAULT(uncounted, .name = "ibs-op-uncounted", .profile = "zen4", .applies = has_ibs_op,
+      .about = "The core counters see no tagged op retire");
+FAULT(biased, .name = "ibs-op-biased", .profile = "zen4", .applies = has_ibs_op,
+      .about = "The tag slips to the next op whose address is a multiple of 4");
+FAULT(runs_on, .name = "ibs-op-runs-on", .profile = "zen4", .applies = has_ibs_op,
+      .about = "A write to OpCtl is lost while the engine counts, so it cannot be stopped");
+FAULT(shared, .name = "ibs-op-shared", .profile = "zen4", .applies = has_sibling,
+      .about = "The threads of a core reach one set of op registers");
+
 static uint32_t max_count(uint64_t control)
 {
 	return field_get(control, MAX_COUNT_LOW) << 4 | (control & MAX_COUNT_HIGH);
@@ -98,7 +116,8 @@ static void resume(struct cpu *cpu, struct op *op)
 	uint32_t limit = max_count(op->control);
 
 	op->holding = false;
-	if ((op->control & (ENABLE | VALID)) != ENABLE || op->control2 & IBS_DISABLE || !limit)
+	if ((op->control & (planted(&overwrites) ? ENABLE : ENABLE | VALID)) != ENABLE ||
+	    op->control2 & IBS_DISABLE || !limit)
 		return;
 	if (planted(&early))
 		limit -= limit / 4;
@@ -126,11 +145,13 @@ static bool passes_filters(struct cpu *cpu, const struct op *op, const struct in
 	const bool missed_l3 =
 	        (tagged->loads || tagged->stores) && tagged->access.source > SOURCE_L3;
 
+	if (planted(&kernel_only) && cpu->cpl)
+		return false;
 	if (op->control & L3_MISS_ONLY && !missed_l3 && !planted(&no_l3_filter))
 		return false;
-	/* No store is told apart as a streaming one. */
-	if (op->control2 &
-	    (STREAMING_ONLY | (tagged->address >> 63 ? DROP_HIGH_HALF : DROP_LOW_HALF)))
+	if (op->control2 & STREAMING_ONLY && !tagged->streaming)
+		return false;
+	if (op->control2 & (tagged->address >> 63 ? DROP_HIGH_HALF : DROP_LOW_HALF))
 		return false;
 	return passes_latency_filter(cpu, op, tagged);
 }
@@ -142,7 +163,7 @@ static void finish(struct cpu *cpu, struct op *op, const struct instruction *tag
 
 	ibs_pause(cpu, &op->engine);
 	count_event(cpu, EVENT_IBS_TAGGED);
-	if (!flushed)
+	if (!flushed && !planted(&uncounted))
 		count_event(cpu, EVENT_IBS_RETIRED);
 	if (flushed || !passes_filters(cpu, op, tagged)) {
 		op->engine.count = 1 + random_below(cpu, RANDOM_COUNTS - 1);
@@ -150,6 +171,9 @@ static void finish(struct cpu *cpu, struct op *op, const struct instruction *tag
 		return;
 	}
 	ibs_op_record(cpu, op->registers, tagged, fused);
+	for (unsigned i = 0; i < OP_REGISTERS; i++)
+		op->registers[i].value =
+		        ibs_stored(sample_registers[i].msr, op->registers[i].value);
 	op->control |= VALID;
 	/* The count restarts at random when the op is tagged, and runs until it retires. */
 	op->engine.count = (random_below(cpu, RANDOM_COUNTS) +
@@ -166,6 +190,8 @@ static void retired(struct cpu *cpu, void *state, const struct instruction *inst
 	struct op *op = state;
 	const struct branch *branch = &instruction->branch;
 
+	if (planted(&biased) && !op->holding && instruction->address % 4)
+		return;
 	if (op->holding) {
 		const bool fuses =
 		        branch->type == BRANCH_CONDITIONAL && branch->from == op->held.branch.to;
@@ -195,6 +221,8 @@ static enum msr_result write_control(struct cpu *cpu, struct op *op, uint64_t va
 {
 	if (value & ~control_bits(op->caps))
 		return MSR_FAULT;
+	if (planted(&runs_on) && op->engine.running)
+		return MSR_DONE;
 	ibs_check_disable(cpu, &op->engine, value & ENABLE);
 	if ((value & (ENABLE | VALID)) == ENABLE)
 		ibs_check_counts(cpu, "ibs-op-count", field_get(value, COUNT), max_count(value),
@@ -226,11 +254,19 @@ static struct ibs_register *sample_register(struct op *op, uint32_t msr)
 	return NULL;
 }
 
-static enum msr_result write_msr(struct cpu *cpu, void *state, uint32_t msr, uint64_t value)
+static struct cpu *cpu_reached(struct cpu *cpu)
 {
-	struct op *op = state;
+	return planted(&shared) && has_sibling(cpu) ? cpu - 1 : cpu;
+}
+
+static enum msr_result write_msr(struct cpu *cpu, void *state G_GNUC_UNUSED, uint32_t msr,
+                                 uint64_t value)
+{
+	cpu = cpu_reached(cpu);
+	struct op *op = unit_state(cpu, &op_unit);
 	struct ibs_register *sample = sample_register(op, msr);
 
+	value = ibs_stored(msr, value);
 	if (msr == MSR_CONTROL)
 		return write_control(cpu, op, value);
 	if (msr == MSR_CONTROL2 && op->caps & IBS_CONTROL2)
@@ -241,9 +277,11 @@ static enum msr_result write_msr(struct cpu *cpu, void *state, uint32_t msr, uin
 	return MSR_DONE;
 }
 
-static enum msr_result read_msr(struct cpu *cpu, void *state, uint32_t msr, uint64_t *value)
+static enum msr_result read_msr(struct cpu *cpu, void *state G_GNUC_UNUSED, uint32_t msr,
+                                uint64_t *value)
 {
-	struct op *op = state;
+	cpu = cpu_reached(cpu);
+	struct op *op = unit_state(cpu, &op_unit);
 	const struct ibs_register *sample = sample_register(op, msr);
 
 	if (msr == MSR_CONTROL) {

@@ -11,6 +11,7 @@
 
 #define REMOTE_NODE BIT(4)
 #define HIT_OWNED BIT(5) /* clear: modified */
+#define STREAMING_STORE BIT(8)
 #define REMOTE_SOCKET BIT(9)
 
 #define LOAD BIT(0)
@@ -114,7 +115,7 @@ static uint64_t memory_data(struct cpu *cpu, const struct instruction *op, uint3
 		if (caps & IBS_NUMBERED_PAGE_SIZE)
 			data ^= junk(cpu, L1_TLB_MISS | L2_TLB_MISS | PAGE_SIZE_NUMBER);
 	}
-	if (cpu->id.family < 0x15 || is_amd_model(cpu, 0x15, 0x00, 0x2f))
+	if (lacks_later_data3(cpu))
 		data &= ~LATER_FIELDS;
 	if (is_amd_model(cpu, 0x15, 0x00, 0x0f) && !(data & L1_MISS))
 		data |= junk(cpu, NO_NEW_BUFFER); /* erratum 717 */
@@ -144,6 +145,7 @@ static void record_memory(struct cpu *cpu, struct ibs_register *registers,
 	const struct access *access = &op->access;
 	uint64_t data = op->loads || op->stores ? memory_data(cpu, op, caps) : 0;
 	bool has_source = op->loads && data & L1_MISS;
+	const bool tells_streaming = op->stores && caps & IBS_STREAMING_STORES;
 
 	if (is_milan(cpu) && data & (NO_NEW_BUFFER | SOFTWARE_PREFETCH)) { /* erratum 1293 */
 		data = (data & ~L2_MISS) ^ junk(cpu, OPEN_REQUESTS);
@@ -152,8 +154,9 @@ static void record_memory(struct cpu *cpu, struct ibs_register *registers,
 	if (is_amd_model(cpu, 0x15, 0x00, 0x1f))
 		data |= registers[OP_DATA3].value & STICKY_718;
 	ibs_fill(cpu, &registers[OP_DATA3], true, data);
-	ibs_fill(cpu, &registers[OP_DATA2], has_source,
-	         has_source ? source_data(cpu, access, caps) : 0);
+	ibs_fill(cpu, &registers[OP_DATA2], has_source || tells_streaming,
+	         (has_source ? source_data(cpu, access, caps) : 0) |
+	                 (tells_streaming && op->streaming ? STREAMING_STORE : 0));
 	ibs_fill(cpu, &registers[OP_LINEAR], data & LINEAR_VALID,
 	         access->linear + (planted(&wrong_linear) ? 64 : 0));
 	ibs_fill(cpu, &registers[OP_PHYSICAL], data & PHYSICAL_VALID,

@@ -187,6 +187,7 @@ static void run_code(unsigned cpu)
 {
 	static const uint32_t branches[] = {0x74,   0x74,   0xe9, 0xe8, 0xc3,
 	                                    0xd0ff, 0xe0ff, 0xcb, 0xcf};
+	static const uint32_t unusual[] = {0x01f0, 0xc30f, 0xaf0f66}; /* LOCK ADD, MOVNTI, IMUL */
 	static const unsigned vectors[] = {VECTOR_DEBUG, VECTOR_NMI, 14, 32, 64, VECTOR_SMI};
 	static struct step places[MAX_CPUS];
 	struct step *at = &places[cpu];
@@ -196,7 +197,7 @@ static void run_code(unsigned cpu)
 		const uint32_t opcode = choice < 25 ? PICK(branches) : 0x90;
 
 		*at = (struct step){STEP_EXECUTE, cpu, at->address + 3, opcode, at->cpl};
-		at->value = choice < 95 ? opcode : 0x01f0; /* LOCK ADD */
+		at->value = choice < 90 ? opcode : PICK(unusual);
 		both(*at);
 		for (int accesses = (choice >= 60) + (choice >= 92); accesses; accesses--)
 			both((struct step){STEP_ACCESS, cpu, some_address(), BIT(below(6)),

@@ -10,6 +10,9 @@
 /* No step of work makes fewer ops, cycles or fetches than this. */
 #define LEAST_EVENTS_PER_STEP 100
 
+/* An engine stands still until its interrupt is served, which can take so many steps. */
+#define STEPS_PER_INTERRUPT 32
+
 static const char *has_engine(const struct ibs_engine *engine)
 {
 	return cpuset_has(&engine->pmu.cpus, this_cpu_number()) ? NULL
@@ -26,15 +29,20 @@ const char *has_ibs_fetch(void)
 	return has_engine(&ibs_fetch_engine);
 }
 
-const char *has_ibs_op_with(uint64_t feature)
+const char *has_ibs_feature(uint64_t feature)
 {
 	static char why[64];
 
-	if (has_ibs_op() || (ibs_caps.features & feature))
-		return has_ibs_op();
+	if (ibs_caps.features & feature)
+		return NULL;
 	snprintf(why, sizeof(why), "this CPU's IBS lacks it (CPUID Fn8000_001B EAX[%d])",
 	         __builtin_ctzll(feature));
 	return why;
+}
+
+const char *has_ibs_op_with(uint64_t feature)
+{
+	return has_ibs_op() ?: has_ibs_feature(feature);
 }
 
 struct event_attr ibs_op_attr(uint64_t period)
@@ -64,6 +72,14 @@ static void spin_step(void *context)
 }
 
 const struct work spin_work = {.step = spin_step};
+
+static void call_step(void *context)
+{
+	(void)context;
+	workload_branches(SPIN_TURNS_PER_STEP / 4);
+}
+
+const struct work call_work = {.step = call_step};
 
 static void load_step(void *address)
 {
@@ -119,14 +135,27 @@ struct ibs_run ibs_run_work(struct event *event, struct work work, uint64_t samp
 struct ibs_run ibs_take_samples(struct event_attr attr, struct work work, uint64_t samples)
 {
 	attr.ring_slots = 2 * samples + 16;
-	const struct ibs_run run =
-	        ibs_run_work(open_here(attr), work, samples,
-	                     (samples + 2) * attr.period / LEAST_EVENTS_PER_STEP);
+	const struct ibs_run run = ibs_run_work(
+	        open_here(attr), work, samples,
+	        (samples + 2) * (attr.period / LEAST_EVENTS_PER_STEP + STEPS_PER_INTERRUPT));
 
 	REQUIRE(run.samples >= samples,
 	        "%s gave %" PRIu64 " of %" PRIu64 " samples, and then no more NMIs",
 	        run.event->pmu->name, run.samples, samples);
 	return run;
+}
+
+void expect_total(struct event *event, uint64_t samples)
+{
+	const uint64_t period = event->attr.period;
+
+	expect_that(event_read(event), between(samples * period, (samples + 1) * period),
+	            "the total of %s after %" PRIu64 " samples", event->pmu->name, samples);
+}
+
+void expect_no_unknown_nmis(struct nmi_counts nmis)
+{
+	expect_that(nmis.unknown, exactly(0), "the number of NMIs that found no engine's Val set");
 }
 
 bool ibs_next_op(struct event *event, struct ibs_op *op)

@@ -7,8 +7,13 @@ PROFILES=(k10 bulldozer zen2 zen3 zen4 zen5 zen6)
 
 healthy() {
 	holds '.complete and .violations == [] and .summary.nmis_unknown == .summary.nmis_planted'
-	holds '[.tests[] | select(.verdict == "pass")] | length >= 22'
+	holds '[.tests[] | select(.verdict == "pass")] | length >= 30'
 	holds '.tables.sweeps | length == 2 and all(.points > 1000 and .late > 0 and .untested < .points / 50)'
+}
+
+# with_caps PROFILE EAX: writes the profile to model.cpuid, with other IBS capabilities.
+with_caps() {
+	pmuscope-sim --dump "$1" | sed -E "/^ *0x8000001b /s/eax=0x[0-9a-f]+/eax=$2/" >model.cpuid
 }
 
 @test "every IBS check passes on each healthy profile" {
@@ -17,38 +22,96 @@ healthy() {
 		healthy
 		lacks "$output" 'went untested'
 	done
+	holds '[.tests[] | select(.verdict != "pass").name] == ["ibs.op.remote", "ibs.op.tagged"]'
+	boot 0 --sim zen4-2s tests=ibs.op.remote,ibs.op.tagged
 	holds 'all(.tests[]; .verdict == "pass")'
 }
 
-@test "every IBS check passes on each noisy profile" {
+@test "every IBS check passes on each noisy profile, whether interrupts are quick or slow" {
+	local delays=(0 60 20000 1500 60 5000 300)
 	for seed in "${!PROFILES[@]}"; do
-		boot 0 --sim "${PROFILES[seed]}" --noisy --seed "$seed" 'tests=ibs.*'
+		boot 0 --sim "${PROFILES[seed]}" --noisy --seed "$seed" --delay "${delays[seed]}" \
+			'tests=ibs.*,-ibs.op.long-period' samples=100
 		healthy
 	done
 }
 
-@test "a named check fails for each planted IBS bug" {
-	declare -A caught_by=(
-		[ibs-fetch-address]=ibs.fetch.address
-		[ibs-fetch-period]=ibs.fetch.period
-		[ibs-op-branch-target]=ibs.op.branch-target
-		[ibs-op-curcnt]=ibs.op.count
-		[ibs-op-double-nmi]=ibs.op.total
-		[ibs-op-l3-filter]=ibs.op.l3-filter
-		[ibs-op-latency-filter]=ibs.op.latency-filter
-		[ibs-op-linear]=ibs.op.address
-		[ibs-op-lost-nmi]=ibs.op.total
-		[ibs-op-maxcnt-20]=ibs.op.wide-period
-		[ibs-op-page-size]=ibs.op.page-size
-		[ibs-op-period]=ibs.op.period
-		[ibs-op-physical]=ibs.op.address
-		[ibs-op-rip]=ibs.op.rip
-	)
-	mapfile -t faults < <(pmuscope list faults | grep -o '^ibs-[^ ]*')
-	number "${#faults[@]}" '==' "${#caught_by[@]}"
-	for fault in "${faults[@]}"; do
-		catches "$fault" "${caught_by[$fault]}"
-	done
+@test "a CPU with only the op engine, or with no capability flags, passes too" {
+	with_caps zen3 0x000003fd
+	boot 0 --sim model.cpuid tests=ibs.stop,ibs.enable,ibs.hold,ibs.scope,ibs.registers,ibs.each-cpu
+	holds 'all(.tests[]; .verdict == "pass")'
+	with_caps k10 0x00000000
+	boot 0 --sim model.cpuid 'tests=ibs.op.*,-*.race' samples=100
+	verdict ibs.op.load-latency pass
+}
+
+@test "a named check fails for each planted bug in what a sample says" {
+	catches ibs-fetch-address ibs.fetch.address
+	boot 1 --fault ibs-fetch-misses tests=ibs.fetch.cache,ibs.fetch.tlb
+	verdict ibs.fetch.cache fail
+	verdict ibs.fetch.tlb fail
+	catches ibs-fetch-page-size ibs.fetch.page-size
+	catches ibs-op-branch-target ibs.op.branch-target
+	boot 1 --fault ibs-op-data-source tests=ibs.op.capture,ibs.op.data-source,ibs.op.remote
+	verdict ibs.op.capture fail
+	verdict ibs.op.data-source fail
+	verdict ibs.op.remote fail
+	catches ibs-op-linear ibs.op.address
+	catches ibs-op-locked ibs.op.attributes
+	catches ibs-op-miss-latency ibs.op.latencies
+	catches ibs-op-page-size ibs.op.page-size
+	catches ibs-op-physical ibs.op.address
+	catches ibs-op-prefetch ibs.op.prefetch
+	catches ibs-op-rip ibs.op.rip
+	catches ibs-op-tlb ibs.op.tlb
+	catches ibs-op-width ibs.op.access
+	catches ibs-op-taken ibs.op.branch
+	contains "$(value '.tests[0].reason')" \
+		'IbsOpData.IbsOpBrnTaken, in 48 of 48 samples of a conditional branch that is taken, is 0, expected 1'
+}
+
+@test "a named check fails for each planted bug in a control bit" {
+	boot 1 --fault ibs-ctl2 tests=ibs.address-filter,ibs.enable,ibs.fetch.latency-filter,ibs.op.streaming-filter
+	verdict ibs.address-filter fail
+	verdict ibs.enable fail
+	verdict ibs.fetch.latency-filter fail
+	verdict ibs.op.streaming-filter fail
+	catches ibs-fetch-l3-filter ibs.fetch.l3-filter
+	catches ibs-fetch-rand-en ibs.fetch.counter
+	boot 1 --fault ibs-op-cntctl tests=ibs.op.count-ops,ibs.registers
+	verdict ibs.op.count-ops fail
+	verdict ibs.registers fail
+	catches ibs-op-l3-filter ibs.op.l3-filter
+	catches ibs-op-latency-filter ibs.op.latency-filter
+	catches ibs-op-overwrites ibs.hold
+	boot 1 --fault ibs-op-shared tests=ibs.scope,ibs.each-cpu
+	verdict ibs.scope fail
+	verdict ibs.each-cpu fail
+}
+
+@test "a named check fails for each planted bug in counting and interrupting" {
+	boot 1 --fault ibs-fetch-period tests=ibs.fetch.period,ibs.fetch.long-period
+	verdict ibs.fetch.period fail
+	verdict ibs.fetch.long-period fail
+	catches ibs-op-biased ibs.op.spread
+	catches ibs-op-curcnt ibs.op.count
+	boot 1 --fault ibs-op-double-nmi tests=ibs.op.total,ibs.together,ibs.throttle
+	verdict ibs.op.total fail
+	verdict ibs.together fail
+	verdict ibs.throttle fail
+	catches ibs-op-kernel-only ibs.op.user
+	catches ibs-op-lost-nmi ibs.op.total
+	catches ibs-op-maxcnt-20 ibs.op.wide-period
+	catches ibs-op-period ibs.op.period
+	catches ibs-op-period ibs.op.long-period --sim k10
+	catches ibs-op-runs-on ibs.stop
+	catches ibs-op-start-count ibs.op.counter
+	catches ibs-op-uncounted ibs.op.tagged
+}
+
+@test "every planted IBS bug is in those lists" {
+	same_file <(pmuscope list faults | grep -o '^ibs-[^ ]*' | sort) \
+		<(grep -oP '^\t(catches|boot 1 --fault) \K\S+' "$BATS_TEST_FILENAME" | sort -u)
 }
 
 @test "a sample that never comes is counted as lost" {
@@ -58,9 +121,11 @@ healthy() {
 
 @test "the race sweep catches a re-arm inside stop, and a start that trusts an old Val" {
 	boot 1 --sim zen4 --kernel "$BUILD/mutants/ibs-rearm-in-stop.elf" 'tests=ibs.*.race'
-	holds 'all(.tests[]; .verdict == "fail" and (.reason | startswith("with an overflow in stop, at ibs_")))'
+	holds 'all(.tests[]; .reason | contains("with an overflow in stop, at "))'
+	verdict ibs.op.race fail
+	verdict ibs.fetch.race fail
 	boot 1 --sim zen4 --kernel "$BUILD/mutants/ibs-stale-valid.elf" 'tests=ibs.*.race'
-	holds 'all(.tests[]; .verdict == "fail" and (.reason | startswith("with a foreign NMI in start")))'
+	holds 'all(.tests[]; .verdict == "fail" and (.reason | contains("with a foreign NMI in start")))'
 }
 
 @test "errata are reported by number, and the new page-size form as a capability" {

@@ -2,15 +2,17 @@
 #include <inttypes.h>
 
 #include "kernel/known_code.h"
-#include "kernel/test.h"
 #include "lib/stats.h"
+#include "tests/checks/ibs/code.h"
 #include "tests/checks/ibs/cycles.h"
-#include "tests/rig/ibs_sampling.h"
+#include "tests/checks/ibs/shot.h"
 
 #define PERIOD 20000
 #define INTERVALS 9
 #define TRIES 3
 #define LONG_SPIN_TURNS 10000
+#define MULTIPLY_TURNS 2000
+#define EVENT_TAGGED_OPS 0x1000000cf /* PMCx1CF, in a select's layout */
 
 /* A tag on the wrong path past a loop's end costs a whole period, so this step has few ends. */
 static void long_spin(void *context)
@@ -51,7 +53,8 @@ CHECK(ibs_op_period, .name = "ibs.op.period", .needs = has_ibs_op_and_cycles,
 		cycles_per_period = (cycles_between_samples(cycles, 3 * PERIOD) -
 		                     cycles_between_samples(cycles, PERIOD)) /
 		                    2;
-	EXPECT_NEAR(cycles_per_period, PERIOD, PERIOD / 10);
+	expect_that(cycles_per_period, within(PERIOD / 10, PERIOD),
+	            "the number of core cycles that an IbsOpMaxCnt of %d lasts", PERIOD);
 }
 
 CHECK(ibs_op_total, .name = "ibs.op.total", .needs = has_ibs_op,
@@ -60,10 +63,10 @@ CHECK(ibs_op_total, .name = "ibs.op.total", .needs = has_ibs_op,
 	const uint64_t period = 4096;
 	const struct ibs_run run = ibs_take_samples(ibs_op_attr(period), spin_work, 64);
 
-	/* The stop can book a part of a period, or a whole one whose sample it wiped. */
-	EXPECT_RANGE(event_read(run.event), run.samples * period, (run.samples + 1) * period);
-	EXPECT_EQ(run.nmis.sample, run.samples);
-	EXPECT_EQ(run.nmis.unknown, 0);
+	expect_total(run.event, run.samples);
+	expect_that(run.nmis.sample, exactly(run.samples),
+	            "the number of NMIs that found IbsOpVal set");
+	expect_no_unknown_nmis(run.nmis);
 }
 
 static const char *has_readable_count(void)
@@ -92,7 +95,9 @@ CHECK(ibs_op_partial_count, .name = "ibs.op.count", .needs = has_readable_count,
 		ibs_cycles = event_read(event);
 		event_close(event);
 	}
-	EXPECT_NEAR(ibs_cycles, core_cycles, core_cycles / 10);
+	expect_that(ibs_cycles, within(core_cycles / 10, core_cycles),
+	            "the sum of IbsOpCtl.IbsOpCurCnt at two stops, %" PRIu64 " core cycles in all,",
+	            core_cycles);
 }
 
 /* One sample, armed in this many pieces, and the period by a core counter. */
@@ -107,13 +112,18 @@ static void check_one_period(uint64_t period, uint64_t pieces)
 		        ibs_take_samples(ibs_op_attr(period), (struct work){long_spin}, 1);
 
 		core_cycles = event_read(cycles) - before;
-		EXPECT_EQ(run.samples, 1);
+		expect_that(run.samples, exactly(1),
+		            "the number of samples in a period of %#" PRIx64, period);
 		/* The short piece that begins the next period can end before the stop. */
-		EXPECT_RANGE(run.nmis.sample, pieces, 2 * pieces - 1);
-		EXPECT_RANGE(event_read(run.event), period, period + period / 10);
+		expect_that(run.nmis.sample, between(pieces, 2 * pieces - 1),
+		            "the number of NMIs in a period of %#" PRIx64, period);
+		expect_that(event_read(run.event), between(period, period + period / 10),
+		            "the total of ibs_op after one period");
 		event_close(run.event);
 	}
-	EXPECT_NEAR(core_cycles, period, period / 10);
+	expect_that(core_cycles, within(period / 10, period),
+	            "the number of core cycles that a period of %#" PRIx64 " in IbsOpMaxCnt lasts",
+	            period);
 }
 
 static const char *has_wide_count(void)
@@ -135,18 +145,68 @@ CHECK(ibs_op_long_period, .name = "ibs.op.long-period", .needs = has_ibs_op_and_
 
 static const char *counts_ops(void)
 {
-	return has_ibs_op_with(IBS_CAP_COUNT_OPS);
+	return has_ibs_op_with(IBS_CAP_COUNT_OPS) ?: has_ibs_op_with(IBS_CAP_OP_COUNT);
+}
+
+/* The least of a few runs, which leaves interrupts and SMIs out. */
+static uint64_t count_multiplications(uint64_t mode)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (int try = 0; try < COUNTING_RUNS; try++) {
+		struct raw_sample sample;
+
+		arm(&(struct arming){&raw_op, IBS_FETCH_MAX_PERIOD, .control = mode});
+		ibs_multiply(MULTIPLY_TURNS);
+		disarm(&raw_op, &sample);
+		least = min_u64(least, FIELD_GET(IBS_OP_COUNT_NARROW, sample.regs[SAMPLE_CONTROL]));
+	}
+	return least;
 }
 
 CHECK(ibs_op_count_ops, .name = "ibs.op.count-ops", .needs = counts_ops,
-      .about = "Counting ops, a loop of two instructions gives one or two ops a turn")
+      .about = "With CntCtl the engine counts a slow loop's ops, and without it their cycles")
 {
-	struct event_attr attr = ibs_op_attr(PERIOD);
+	const uint64_t multiplications = 16 * MULTIPLY_TURNS;
 
-	attr.config = IBS_OP_COUNT_OPS;
-	const struct ibs_run run = ibs_take_samples(attr, (struct work){long_spin}, 30);
-	const uint64_t turns = run.steps * LONG_SPIN_TURNS;
+	mask_ibs_interrupt();
+	/* The margin is for the loop's branch, fused or not, and for the accesses to the MSR. */
+	expect_that(count_multiplications(IBS_OP_COUNT_OPS),
+	            between(multiplications, multiplications + multiplications / 4),
+	            "IbsOpCtl.IbsOpCurCnt, with IbsOpCntCtl set, after %" PRIu64 " multiplications",
+	            multiplications);
+	expect_that(count_multiplications(0), at_least(multiplications * 5 / 2),
+	            "IbsOpCtl.IbsOpCurCnt, with IbsOpCntCtl clear, after %" PRIu64
+	            " dependent multiplications of 3 cycles",
+	            multiplications);
+}
 
-	/* One where the pair is fused. The margin is for handlers and wrong paths. */
-	EXPECT_RANGE(event_read(run.event), turns - turns / 4, 2 * turns + turns / 2);
+static const char *counts_tags(void)
+{
+	const unsigned zen = amd_zen_generation(&boot_cpu_model);
+
+	if (has_ibs_op_and_cycles() || zen == 2 || zen == 4 || zen == 5)
+		return has_ibs_op_and_cycles();
+	return "core event 0x1CF is documented for Zen 2, 4 and 5 only";
+}
+
+CHECK(ibs_op_tagged, .name = "ibs.op.tagged", .needs = counts_tags,
+      .about = "A core counter sees one tagged op retire for each sample, and no fewer tagged")
+{
+	const struct event_attr tags = {.type = EVENT_TYPE_RAW,
+	                                .config = EVENT_TAGGED_OPS | BIT(8)};
+	const struct event_attr retirements = {.type = EVENT_TYPE_RAW,
+	                                       .config = EVENT_TAGGED_OPS | BIT(9)};
+	struct event *tagged = open_or_skip(&tags, NULL);
+	struct event *retired = open_or_skip(&retirements, tagged);
+
+	event_start(tagged);
+	const uint64_t samples = ibs_take_samples(ibs_op_attr(4096), spin_work, 64).samples;
+
+	event_stop(tagged);
+	expect_that(event_read(retired), within(samples / 8, samples),
+	            "core event 0x1CF with unit mask 2, after %" PRIu64 " samples,", samples);
+	/* Ops on a wrong path are tagged too. */
+	expect_that(event_read(tagged), between(samples - samples / 8, 4 * samples),
+	            "core event 0x1CF with unit mask 1, after %" PRIu64 " samples,", samples);
 }
