@@ -96,6 +96,9 @@ FAULT(missing, .name = "uncore-umc-missing", .profile = "zen4", .applies = has_t
 FAULT(undirected, .name = "uncore-umc-direction", .profile = "zen4", .applies = has_umcs,
       .about = "A UMC counts reads and writes alike, whichever is asked for");
 
+FAULT(any_thread, .name = "uncore-l3-thread-mask", .profile = "zen4", .applies = has_cache,
+      .about = "The L3 counts every core and thread, whichever are asked for");
+
 static uint64_t channel_total(const struct box *box, unsigned flows, unsigned channel,
                               unsigned channels)
 {
@@ -133,13 +136,15 @@ static uint64_t fabric_v2_total(const struct box *box, uint64_t select)
 
 static bool picks_17h(const struct cpu *cpu, uint64_t select)
 {
-	return field_get(select, L3_17H_THREADS) & BIT(cpu->id.apic_id % 8);
+	return planted(&any_thread) || field_get(select, L3_17H_THREADS) & BIT(cpu->id.apic_id % 8);
 }
 
 static bool picks_19h(const struct cpu *cpu, uint64_t select)
 {
 	const unsigned thread = cpu->id.core == cpu->id.apic_id ? 0 : cpu->id.apic_id % 2;
 
+	if (planted(&any_thread))
+		return true;
 	return field_get(select, L3_THREADS) & BIT(thread) &&
 	       (select & L3_ALL_CORES || field_get(select, L3_CORE) == cpu->id.core % 8);
 }
@@ -189,9 +194,10 @@ static const struct box_kind fabric_v1 = {
 static const struct box_kind fabric_v2 = {WRAPPING,
                                           .select_bits = COMMON_BITS | BITS(37, 32) | BITS(27, 24),
                                           .total = fabric_v2_total};
-static const struct box_kind l3_17h = {
-        WRAPPING, .select_bits = COMMON_BITS | L3_17H_SLICES | L3_17H_THREADS, .total = l3_total};
-static const struct box_kind l3_19h = {WRAPPING,
+static const struct box_kind l3_17h = {WRAPPING, .flags_wrap = true,
+                                       .select_bits = COMMON_BITS | L3_17H_SLICES | L3_17H_THREADS,
+                                       .total = l3_total};
+static const struct box_kind l3_19h = {WRAPPING, .flags_wrap = true,
                                        .select_bits = COMMON_BITS | L3_CORE | L3_ALL_SLICES |
                                                       L3_ALL_CORES | L3_SLICE | L3_THREADS,
                                        .total = l3_total};

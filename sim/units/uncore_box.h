@@ -13,7 +13,8 @@ struct box;
 
 struct box_kind {
 	unsigned width;
-	bool saturates;
+	bool saturates;       /* at the top it stops, and sets the bit above */
+	bool flags_wrap;      /* it sets that bit too, but counts on */
 	uint64_t select_bits; /* any other faults */
 	uint64_t enable;      /* 0: there is no such bit */
 	uint64_t clock_event; /* bits 15:0 of the select that counts the box's clock */

@@ -9,9 +9,9 @@
 #define LONGEST_IDLE SECOND
 
 /* Clocks are no traffic. */
-#define for_each_traffic_event(name, type)                                                      \
+#define for_each_traffic_event(name, meter, type)                                               \
 	for (enum uncore_meaning(name) = UNCORE_CLOCKS + 1; (name) < UNCORE_MEANINGS; (name)++) \
-		if ((type)->events[name].exists)
+		if ((meter)->own_event ? (name) == UNCORE_TRANSFERS : (type)->events[name].exists)
 
 struct timed_work {
 	const struct uncore_work *work;
@@ -55,25 +55,27 @@ struct uncore_meter uncore_meter_make(bool (*wanted)(const struct uncore_type *t
 }
 
 /* A set with nothing open is always tried, so that one that is too small gives its refusal. */
-static bool has_room(const struct uncore_set *set)
+static bool has_room(const struct uncore_meter *meter, const struct uncore_set *set)
 {
 	unsigned taken = 0, needed = 0;
 
 	for (unsigned i = 0; i < UNCORE_MAX_COUNTERS; i++)
 		taken += set->holders[i] != NULL;
-	for_each_traffic_event(meaning, uncore_type_of(set))
+	for_each_traffic_event(meaning, meter, uncore_type_of(set))
 		needed++;
 	return !taken || taken + needed <= set->pmu->box.counters;
 }
 
-static void open_reading(struct uncore_reading *reading)
+static void open_reading(const struct uncore_meter *meter, struct uncore_reading *reading)
 {
 	const struct uncore_type *type = uncore_type_of(reading->set);
 
-	for_each_traffic_event(meaning, type) {
+	for_each_traffic_event(meaning, meter, type) {
+		const uint64_t known = uncore_known_config(type, meaning, reading->channel);
+		const uint64_t channel = known & ~type->events[meaning].config;
 		struct event *event = open_or_fail(
 		        UNCORE_ATTR(reading->set,
-		                    uncore_known_config(type, meaning, reading->channel)),
+		                    meter->own_event ? meter->own_event | channel : known),
 		        reading->set->owner, reading->group);
 
 		reading->group = event->leader;
@@ -86,8 +88,8 @@ static bool open_what_fits(struct uncore_meter *meter)
 	bool opened = false;
 
 	for_each_reading(reading, meter) {
-		if (!reading->done && has_room(reading->set))
-			open_reading(reading);
+		if (!reading->done && has_room(meter, reading->set))
+			open_reading(meter, reading);
 		opened |= reading->group != NULL;
 	}
 	return opened;
@@ -101,11 +103,12 @@ static void each_group(const struct uncore_meter *meter, void (*action)(struct e
 }
 
 /* The group is stopped, so its totals are booked. */
-static void take_totals(const struct uncore_reading *reading, uint64_t totals[])
+static void take_totals(const struct uncore_meter *meter, const struct uncore_reading *reading,
+                        uint64_t totals[])
 {
 	struct event *event = reading->group;
 
-	for_each_traffic_event(meaning, uncore_type_of(reading->set)) {
+	for_each_traffic_event(meaning, meter, uncore_type_of(reading->set)) {
 		totals[meaning] = event->period.total;
 		event = event->next_in_group;
 	}
@@ -137,7 +140,7 @@ static void count_over(struct uncore_meter *meter, struct timed_work *timed, boo
 	for_each_reading(reading, meter) {
 		if (!reading->group)
 			continue;
-		take_totals(reading, busy ? reading->busy : reading->idle);
+		take_totals(meter, reading, busy ? reading->busy : reading->idle);
 		*(busy ? &reading->busy_ticks : &reading->idle_ticks) = timed->ticks;
 	}
 }

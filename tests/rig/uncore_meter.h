@@ -15,6 +15,11 @@ static inline const struct uncore_type *uncore_type_of(const struct uncore_set *
 	return set->pmu->box.type;
 }
 
+static inline unsigned uncore_width(const struct uncore_set *set)
+{
+	return uncore_type_of(set)->width;
+}
+
 static inline bool uncore_sees_memory(const struct uncore_type *type)
 {
 	return type->events[UNCORE_READS].exists || type->events[UNCORE_TRANSFERS].exists;
@@ -37,6 +42,8 @@ struct uncore_reading {
 struct uncore_meter {
 	size_t count;
 	struct uncore_reading *readings;
+	uint64_t own_event; /* if not 0, it is counted instead of the known ones, as
+	                       UNCORE_TRANSFERS */
 };
 
 #define for_each_reading(name, meter)                            \

@@ -3,14 +3,17 @@
 # shellcheck disable=SC2016,SC2154 # jq has its own variables, and bats sets stderr
 load common
 
-NO_UMC="direction groups saturation"
+NO_UMC="groups saturation"
+INTEL_ONLY=(freeze reset threshold)
 
-# passes_but MACHINE SKIPPED [FLAG...]: every uncore. test passes but those, which are skipped.
+# passes_but MACHINE SKIPPED [FLAG...]: every uncore. test passes but those and the other vendor's.
 passes_but() {
+	local foreign=(l3-masks)
 	boot 0 --sim "$1" "${@:3}" 'tests=uncore.*'
-	holds '(.tests | length == 12) and all(.notes[]; .kind == "observation")'
-	holds --arg skipped "$2" \
-		'[.tests[] | select(.verdict != "pass").name | ltrimstr("uncore.")] == ($skipped | split(" "))'
+	if [[ $output == *AuthenticAMD* ]]; then foreign=("${INTEL_ONLY[@]}"); fi
+	holds '(.tests | length == 17) and all(.notes[]; .kind == "observation")'
+	holds --arg skipped "${foreign[*]} $2" \
+		'[.tests[] | select(.verdict != "pass").name | ltrimstr("uncore.")] == ($skipped | [scan("[^ ]+")] | sort)'
 }
 
 quiet_and_noisy() {
@@ -121,40 +124,40 @@ like() {
 	quiet_and_noisy model.cpuid "$NO_UMC"
 	channels 0 "amd_df.0.0 amd_df.0.1"
 	like zen2 0x00700f01 # family 16h
-	quiet_and_noisy model.cpuid "bandwidth counts direction groups hand-over l3 locality saturation wrap"
+	quiet_and_noisy model.cpuid "bandwidth counts direction groups hand-over l3 l3-masks locality saturation wrap"
 	lists "amd_nb:4:0 amd_l2:4:0"
 }
 
 @test "Intel's clients" {
-	quiet_and_noisy skylake "$NO_UMC"
+	quiet_and_noisy skylake "$NO_UMC reset"
 	lists "$(echo uncore_cbox_{0..3}:2:0) uncore_arb:2:0 uncore_clock:1:0"
 	streams_stay_home 1
-	quiet_and_noisy alderlake "direction groups l3 saturation"
+	quiet_and_noisy alderlake "groups l3 reset saturation"
 	lists "$(echo uncore_cbox_{0..3}:2:0 uncore_arb_{0,1}:2:0) uncore_clock:1:0"
 	like skylake 0x000706e5 # Ice Lake
-	quiet_and_noisy model.cpuid "direction groups l3 saturation"
+	quiet_and_noisy model.cpuid "freeze groups l3 reset saturation"
 	lists "$(echo uncore_cbox_{0..3}:2:0) uncore_arb:1:0 uncore_clock:1:0"
 	like skylake 0x000806c1 # Tiger Lake
-	quiet_and_noisy model.cpuid "direction groups l3 saturation"
+	quiet_and_noisy model.cpuid "groups l3 reset saturation"
 }
 
 @test "Intel's servers" {
-	quiet_and_noisy skylake-sp "direction groups l3 saturation"
+	quiet_and_noisy skylake-sp "groups l3 saturation"
 	lists "$(echo uncore_cha_{0..6}:4:0,2)"
 	streams_stay_home 2
 	like skylake-sp 0x000606a6 # Ice Lake-SP
-	quiet_and_noisy model.cpuid "direction groups l3 saturation"
+	quiet_and_noisy model.cpuid "groups l3 saturation"
 	lists "$(echo uncore_cha_{0..35}:4:0,2)"
 	streams_stay_home 2
 	boot 0 --sim model.cpuid "events=$(echo uncore_cha/event=0x50,umask={1,2,4,8}/ | tr ' ' ,)" duration=1
 	holds '.tables.counts | length == 2 * 36 * 4'
-	quiet_and_noisy sapphirerapids "direction groups l3 saturation"
+	quiet_and_noisy sapphirerapids "groups l3 saturation"
 	lists "$(echo uncore_cha_{0..3}:4:0)"
 }
 
 @test "an unknown model, an old one and hidden registers are skips that say why" {
 	local machine
-	for machine in "arrowlake:not in the table" "k10:CPUID shows no" "skylake-guest:fault or keep nothing"; do
+	for machine in "arrowlake:not in the table" "k10:CPUID shows no" "skylake-guest:a guest has no"; do
 		boot 0 --sim "${machine%:*}" 'tests=uncore.*'
 		holds --arg why "${machine#*:}" 'all(.tests[]; .verdict == "skip" and (.reason | contains($why)))'
 		lists ""
@@ -163,23 +166,42 @@ like() {
 }
 
 @test "each planted bug is caught by its check" {
-	local -A catcher=([crossed-sockets]=locality [dead-counter]=counts [df-per-socket]=scope
-		[l3-hits-miss]=l3 [l3-per-socket]=scope [lost-carry]=wrap [runs-on]=counts
-		[umc-aliased]=registers [umc-direction]=direction [umc-missing]=registers [umc-wraps]=saturation)
-	local fault
-	for fault in $(pmuscope list faults | sed -n 's/^uncore-\([^ ]*\).*/\1/p'); do
-		catches "uncore-$fault" "uncore.${catcher[$fault]}"
-		unset "catcher[$fault]"
-	done
-	number "${#catcher[@]}" '==' 0
+	catches uncore-crossed-sockets uncore.locality
+	catches uncore-dead-counter uncore.counts
+	catches uncore-df-per-socket uncore.scope
+	catches uncore-l3-hits-miss uncore.l3
+	catches uncore-l3-per-socket uncore.scope
+	catches uncore-l3-thread-mask uncore.l3-masks
+	catches uncore-lost-carry uncore.wrap
+	catches uncore-lost-carry uncore.wrap --sim sapphirerapids
+	catches uncore-no-freeze uncore.freeze
+	catches uncore-no-freeze uncore.freeze --sim skylake
+	catches uncore-reset-both uncore.reset
+	catches uncore-runs-on uncore.counts
+	catches uncore-stuck-select uncore.selects
+	catches uncore-threshold uncore.threshold
+	catches uncore-umc-aliased uncore.registers
+	catches uncore-umc-direction uncore.direction
+	catches uncore-umc-missing uncore.registers
+	catches uncore-umc-wraps uncore.saturation
+	same_file <(pmuscope list faults | grep -o '^uncore-[^ ]*' | sort) \
+		<(sed -n 's/^\tcatches \([^ ]*\).*/\1/p' "$BATS_TEST_FILENAME" | sort -u)
 }
 
 @test "each bug put in the driver is caught by its check" {
-	local pair
-	for pair in one-group:groups events-stay:hand-over opener-owns:sharing no-poll:wrap; do
-		boot 1 --sim zen4-2s --kernel "$BUILD/mutants/uncore-${pair%:*}.elf" "tests=uncore.${pair#*:}"
-		verdict "uncore.${pair#*:}" fail
-	done
+	boot 1 --sim zen4-2s --kernel "$BUILD/mutants/uncore-one-group.elf" tests=uncore.groups
+	verdict uncore.groups fail
+	boot 1 --sim zen4-2s --kernel "$BUILD/mutants/uncore-events-stay.elf" tests=uncore.hand-over
+	verdict uncore.hand-over fail
+	boot 1 --sim zen4-2s --kernel "$BUILD/mutants/uncore-opener-owns.elf" tests=uncore.sharing
+	verdict uncore.sharing fail
+	boot 1 --sim zen4-2s --kernel "$BUILD/mutants/uncore-no-poll.elf" tests=uncore.wrap
+	verdict uncore.wrap fail
+}
+
+@test "an L3 counter that sets its overflow flag is no failure" {
+	boot 0 --sim zen2 tests=uncore.wrap
+	holds '.tests[0].notes | any(.text | contains("amd_l3 sets bit 48"))'
 }
 
 @test "events= counts once on each set of counters" {

@@ -1,9 +1,9 @@
-/* Counters count, stop, and wrap or saturate; totals outgrow them. */
-#include "arch/x86/clock/tsc.h"
+/* Every counter counts, stops, and wraps or saturates; totals outgrow them. */
 #include "tests/checks/uncore/traffic.h"
 
 #define BEFORE_THE_TOP 16 /* fewer than a stir adds */
 #define LEAPS 5           /* of a quarter of the counter's range each */
+#define TRIES 3           /* an SMI between two counters' starts spoils one */
 
 static bool must_be_lively(const struct uncore_set *set)
 {
@@ -13,84 +13,135 @@ static bool must_be_lively(const struct uncore_set *set)
 	       (type->events[UNCORE_CLOCKS].exists || type->events[UNCORE_LOOKUPS].exists);
 }
 
-static void check_every_counter(const struct uncore_set *set, struct lively_event lively)
+/* What each counter must reach: 15/16 of the highest count in the group. */
+static uint64_t count_together(struct event *leader, struct lively_event lively)
 {
-	struct event *leader = open_or_fail(UNCORE_ATTR(set, lively.config), set->owner, NULL);
-	uint64_t most = 0, stopped_at[UNCORE_MAX_COUNTERS] = {0};
+	uint64_t most = 0;
 
-	for (unsigned i = 1; i < set->pmu->box.counters; i++)
-		open_or_fail(UNCORE_ATTR(set, lively.config), set->owner, leader);
+	event_reset(leader);
 	event_start(leader);
-	stir(set);
+	stir(lively.set);
 	event_stop(leader);
-	for_each_in_group(event, leader) {
+	for_each_in_group(event, leader)
 		most = max_u64(most, event_read(event));
-		stopped_at[uncore_counter_of(event)] = raw_count(event);
-	}
-	stir(set);
-	for_each_in_group(event, leader) {
-		const unsigned counter = uncore_counter_of(event);
-		const uint64_t least = max_u64(lively.least, most / 2);
+	return max_u64(lively.least, most - min_u64(most, most / 16 + lively.least));
+}
 
-		EXPECT(event_read(event) >= least,
-		       SET_FORMAT ": counter %u counted %" PRIu64 " of event %#" PRIx64
-		                  ", expected at least %" PRIu64,
-		       SET_NAME(set), counter, event_read(event), lively.config, least);
-		EXPECT(raw_count(event) == stopped_at[counter],
-		       SET_FORMAT ": counter %u goes on after it is turned off", SET_NAME(set),
-		       counter);
-	}
+static bool all_reach(struct event *leader, uint64_t least)
+{
+	for_each_in_group(event, leader)
+		if (event_read(event) < least)
+			return false;
+	return true;
+}
+
+static void check_together(struct lively_event lively)
+{
+	struct event *leader = open_on_every_counter(lively);
+	uint64_t least = count_together(leader, lively);
+
+	for (int try = 1; try < TRIES && !all_reach(leader, least); try++)
+		least = count_together(leader, lively);
+	for_each_in_group(event, leader)
+		expect_that(event_read(event), at_least(least),
+		            SET_FORMAT ": counter %u's count of event %#" PRIx64
+		                       ", beside the others,",
+		            SET_NAME(lively.set), uncore_counter_of(event), lively.config);
 	event_close(leader);
 }
 
-UNCORE_CHECK(uncore_counts, .name = "uncore.counts", .needs = uncore_why_absent,
-             .about = "All counters of a box count a known event alike, and stop when turned off")
+/* All have the event selected, and have run or will. So this also sees one that does not stop. */
+static void check_alone(struct lively_event lively)
+{
+	const struct uncore_set *set = lively.set;
+	const unsigned counters = set->pmu->box.counters;
+	struct event *events[UNCORE_MAX_COUNTERS] = {0};
+	uint64_t held[UNCORE_MAX_COUNTERS] = {0};
+
+	for (unsigned i = 0; i < counters; i++)
+		events[i] = open_or_fail(UNCORE_ATTR(set, lively.config), set->owner, NULL);
+	for (unsigned running = 0; running < counters; running++) {
+		event_start(events[running]);
+		stir(set);
+		event_stop(events[running]);
+		held[running] = raw_count(events[running]);
+		expect_that(held[running], at_least(lively.least),
+		            SET_FORMAT ": counter %u's count of event %#" PRIx64 ", alone,",
+		            SET_NAME(set), uncore_counter_of(events[running]), lively.config);
+		if (running + 1 == counters)
+			stir(set);
+		for (unsigned i = 0; i < counters; i++)
+			require_that(raw_count(events[i]), exactly(held[i]),
+			             SET_FORMAT ": counter %u, while it is turned off,",
+			             SET_NAME(set), uncore_counter_of(events[i]));
+	}
+	for (unsigned i = 0; i < counters; i++)
+		event_close(events[i]);
+}
+
+UNCORE_CHECK(
+        uncore_counts, .name = "uncore.counts", .needs = uncore_why_absent,
+        .about = "Each counter counts alone, agrees with its neighbours within 1/16, and stops")
 {
 	unsigned judged = 0;
 
 	for_each_usable_set(set) {
-		const struct lively_event lively = find_lively_event(set);
+		const struct lively_event lively = find_lively_event(set, UNCORE_CLOCKS);
 
-		if (lively.least)
-			check_every_counter(set, lively);
-		else if (must_be_lively(set))
-			test_fail(SET_FORMAT " counts nothing", SET_NAME(set));
-		judged += lively.least != 0;
+		if (lively.least) {
+			check_together(lively);
+			check_alone(lively);
+			judged++;
+		} else if (must_be_lively(set)) {
+			test_fail(SET_FORMAT " counts none of its known events", SET_NAME(set));
+		}
 	}
 	require_judged(judged);
 }
 
-static struct event *stir_over_the_top(const struct uncore_set *set, struct lively_event lively)
+static struct event *stir_from(struct lively_event lively, uint64_t value)
 {
-	struct event *event = open_or_fail(UNCORE_ATTR(set, lively.config), set->owner, NULL);
+	struct event *leader = open_on_every_counter(lively);
 
-	set_raw_count(event, BIT(uncore_type_of(set)->width) - BEFORE_THE_TOP);
-	event_start(event);
-	stir(set);
-	return event;
+	for_each_in_group(event, leader)
+		set_raw_count(event, value);
+	event_start(leader);
+	stir(lively.set);
+	return leader;
 }
 
-static void check_wrap(const struct uncore_set *set, struct lively_event lively)
+/* A stir adds far less than 2^32. */
+static void check_carry(struct lively_event lively, unsigned bit)
 {
-	struct event *event = stir_over_the_top(set, lively);
+	const struct uncore_set *set = lively.set;
+	const unsigned width = uncore_width(set);
+	const uint64_t top = MASK(width - 1, 0), carried = BIT(bit) & top;
+	struct event *leader = stir_from(lively, BIT(bit) - BEFORE_THE_TOP);
 
-	event_stop(event);
-	const uint64_t after = raw_count(event);
+	event_stop(leader);
+	for_each_in_group(event, leader) {
+		/* AMD's L3 keeps an overflow flag above the count. */
+		const bool flagged = boot_cpu_model.vendor == VENDOR_AMD && bit == width;
+		const uint64_t after = raw_count(event) & ~(flagged ? BIT(width) : 0);
 
-	if (EXPECT_IF(!uncore_type_of(set)->width_unconfirmed, after < BIT(32),
-	              SET_FORMAT " holds %#" PRIx64 " where it should have wrapped at 2^%u",
-	              SET_NAME(set), after, uncore_type_of(set)->width))
-		EXPECT(event_read(event) == after + BEFORE_THE_TOP &&
-		               event_read(event) >= lively.least,
-		       SET_FORMAT ": the total is %" PRIu64 " from -%d to %" PRIu64, SET_NAME(set),
-		       event_read(event), BEFORE_THE_TOP, after);
-	event_close(event);
+		if (expect_that(
+		            after, (struct expected){carried, carried + UINT32_MAX, .hex = true},
+		            SET_FORMAT ": counter %u, of %u bits, started %d short of 2^%u,",
+		            SET_NAME(set), uncore_counter_of(event), width, BEFORE_THE_TOP, bit))
+			expect_that(event_read(event), exactly(after - carried + BEFORE_THE_TOP),
+			            SET_FORMAT ": the total across 2^%u", SET_NAME(set), bit);
+	}
+	if (bit == width && (raw_count(leader) & BIT(width)) && set == set->pmu->sets)
+		test_observe("%s sets bit %u of a counter that wraps", set->pmu->pmu.name, width);
+	event_close(leader);
 }
 
 /* Days of counting are stood in for by moving the register on. */
-static void check_long_total(const struct uncore_set *set, struct lively_event lively)
+static void check_long_total(struct lively_event lively)
 {
-	const unsigned width = uncore_type_of(set)->width;
+	const struct uncore_set *set = lively.set;
+	const unsigned width = uncore_width(set);
+	const uint64_t leaps = LEAPS * BIT(width - 2);
 	struct event *event = open_or_fail(UNCORE_ATTR(set, lively.config, .poll_always = true),
 	                                   set->owner, NULL);
 
@@ -100,42 +151,48 @@ static void check_long_total(const struct uncore_set *set, struct lively_event l
 		event_poll(event);
 	}
 	event_stop(event);
-	EXPECT_IF(!uncore_type_of(set)->width_unconfirmed,
-	          event_read(event) - LEAPS * BIT(width - 2) < BIT(32) && !event->lower_bound,
-	          SET_FORMAT ": the total is %#" PRIx64 " after %d leaps of 2^%u", SET_NAME(set),
-	          event_read(event), LEAPS, width - 2);
+	expect_that(event_read(event), (struct expected){leaps, leaps + UINT32_MAX, .hex = true},
+	            SET_FORMAT ": the total after %d leaps of 2^%u", SET_NAME(set), LEAPS,
+	            width - 2);
+	EXPECT(!event->lower_bound, SET_FORMAT ": a whole total is given as a lower bound",
+	       SET_NAME(set));
 	event_close(event);
 }
 
-UNCORE_CHECK(uncore_wrap, .name = "uncore.wrap", .needs = uncore_why_absent,
-             .about = "A counter wraps at its width, and polling keeps a total that is wider")
+UNCORE_CHECK(
+        uncore_wrap, .name = "uncore.wrap", .needs = uncore_why_absent,
+        .about = "Each counter carries and wraps at its width, and polling keeps a wider total")
 {
 	unsigned judged = 0;
 
-	for_each_usable_set(set) {
-		const struct lively_event lively = find_lively_event(set);
-
-		if (!lively.least)
-			continue;
-		if (!uncore_type_of(set)->saturates)
-			check_wrap(set, lively);
-		check_long_total(set, lively);
+	for_each_lively_set(lively)
+	{
+		check_carry(lively, uncore_width(lively.set) - 2);
+		if (!uncore_type_of(lively.set)->saturates)
+			check_carry(lively, uncore_width(lively.set));
+		check_long_total(lively);
 		judged++;
 	}
 	require_judged(judged);
 }
 
-static void check_saturation(const struct uncore_set *set, struct lively_event lively)
+static void check_saturation(struct lively_event lively)
 {
-	const unsigned width = uncore_type_of(set)->width;
-	struct event *event = stir_over_the_top(set, lively);
-	const uint64_t stalled_at = raw_count(event);
+	const struct uncore_set *set = lively.set;
+	const unsigned width = uncore_width(set);
+	struct event *leader = stir_from(lively, BIT(width) - BEFORE_THE_TOP);
+	uint64_t stalled_at[UNCORE_MAX_COUNTERS] = {0};
 
+	for_each_in_group(event, leader)
+		stalled_at[uncore_counter_of(event)] = raw_count(event) | BIT(width);
 	stir(set);
-	if (EXPECT_IF(set->pmu->box.events_confirmed,
-	              (stalled_at & BIT(width)) && raw_count(event) == stalled_at,
-	              SET_FORMAT " holds %#" PRIx64 " where it should have stopped with bit %u set",
-	              SET_NAME(set), raw_count(event), width)) {
+	for_each_in_group(event, leader) {
+		if (!expect_if(set->pmu->box.events_confirmed, raw_count(event),
+		               exactly_hex(stalled_at[uncore_counter_of(event)]),
+		               SET_FORMAT
+		               ": counter %u, which should have stopped with bit %u set,",
+		               SET_NAME(set), uncore_counter_of(event), width))
+			break;
 		const uint64_t bound = event_read(event);
 
 		EXPECT(event->lower_bound && bound < BEFORE_THE_TOP,
@@ -143,10 +200,11 @@ static void check_saturation(const struct uncore_set *set, struct lively_event l
 		                  " is not given as a lower bound",
 		       SET_NAME(set), bound);
 		stir(set);
-		EXPECT(event_read(event) >= bound + lively.least,
-		       SET_FORMAT " does not count again after it is cleared", SET_NAME(set));
+		expect_that(event_read(event) - bound, between(lively.least, UINT32_MAX),
+		            SET_FORMAT ": what counter %u adds once it is cleared", SET_NAME(set),
+		            uncore_counter_of(event));
 	}
-	event_close(event);
+	event_close(leader);
 }
 
 static const char *has_umc(void)
@@ -164,14 +222,12 @@ UNCORE_CHECK(
 {
 	unsigned judged = 0;
 
-	for_each_usable_set(set) {
-		const struct lively_event lively = uncore_type_of(set)->saturates
-		                                           ? find_lively_event(set)
-		                                           : (struct lively_event){0};
-
-		if (lively.least)
-			check_saturation(set, lively);
-		judged += lively.least != 0;
+	for_each_lively_set(lively)
+	{
+		if (!uncore_type_of(lively.set)->saturates)
+			continue;
+		check_saturation(lively);
+		judged++;
 	}
 	require_judged(judged);
 }

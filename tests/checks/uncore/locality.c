@@ -9,9 +9,15 @@
 
 #define MEMORY_LINES (2 * MIB / CACHE_LINE)
 
+static const char *const meaning_names[UNCORE_MEANINGS] = {
+        [UNCORE_LOOKUPS] = "lookups", [UNCORE_MISSES] = "misses",       [UNCORE_READS] = "reads",
+        [UNCORE_WRITES] = "writes",   [UNCORE_TRANSFERS] = "transfers",
+};
+
 /* What the sets of one type counted, on one side of a line drawn by CPUs. */
 struct tally {
 	uint64_t busy, idle;
+	unsigned boxes;
 	bool confirmed;
 };
 
@@ -41,6 +47,7 @@ static struct tally add_up(const struct survey *survey, const struct uncore_type
 			continue;
 		tally.busy += reading->busy[meaning];
 		tally.idle += reading->idle[meaning];
+		tally.boxes++;
 		tally.confirmed = reading->set->pmu->box.events_confirmed;
 	}
 	return tally;
@@ -49,27 +56,49 @@ static struct tally add_up(const struct survey *survey, const struct uncore_type
 static bool expect_tally(const struct survey *survey, const struct uncore_type *type,
                          enum uncore_meaning meaning, bool near, uint64_t least, uint64_t most)
 {
-	static const char *const names[UNCORE_MEANINGS] = {
-	        [UNCORE_LOOKUPS] = "lookups",     [UNCORE_MISSES] = "misses",
-	        [UNCORE_READS] = "reads",         [UNCORE_WRITES] = "writes",
-	        [UNCORE_TRANSFERS] = "transfers",
-	};
 	const struct tally tally = add_up(survey, type, meaning, near);
 
-	most += 2 * tally.idle;
-	return EXPECT_IF(tally.confirmed, tally.busy >= least && tally.busy <= most,
-	                 "%s counted %" PRIu64
-	                 " %s %s while CPU %u went through %lu lines; expected %" PRIu64
-	                 " to %" PRIu64,
-	                 type->name, tally.busy, names[meaning], near ? "at home" : "elsewhere",
-	                 survey->cpu, survey->lines.count, least, most);
+	return expect_if(tally.confirmed, tally.busy, between(least, most + 2 * tally.idle),
+	                 "%s: the count of %s %s, while CPU %u goes through %lu lines,", type->name,
+	                 meaning_names[meaning], near ? "at home" : "elsewhere", survey->cpu,
+	                 survey->lines.count);
 }
 
 static void expect_only_near(struct survey *survey, const struct uncore_type *type,
                              enum uncore_meaning meaning, uint64_t least)
 {
-	survey->judged += expect_tally(survey, type, meaning, true, least, 2 * survey->lines.count);
+	survey->judged +=
+	        expect_tally(survey, type, meaning, true, least, survey->lines.count * 7 / 4);
 	expect_tally(survey, type, meaning, false, 0, survey->lines.count / 8);
+}
+
+static bool is_whole_socket(const struct survey *survey)
+{
+	for_each_cpu(cpu, &online_cpus)
+		if (cpu_by_number(cpu)->topology.package ==
+		            cpu_by_number(survey->cpu)->topology.package &&
+		    numa_node_of(cpu) != numa_node_of(survey->cpu))
+			return false;
+	return true;
+}
+
+/* Intel hashes addresses over all of a socket's slices, unless it is split into NUMA nodes. */
+static void expect_even_shares(const struct survey *survey, const struct uncore_type *type,
+                               enum uncore_meaning meaning)
+{
+	const struct tally all = add_up(survey, type, meaning, true);
+
+	if (type->naming != UNCORE_NUMBERED || type->events[UNCORE_TRANSFERS].exists ||
+	    !is_whole_socket(survey))
+		return;
+	for_each_reading(reading, &survey->meter)
+		if (uncore_type_of(reading->set) == type && is_near(survey, reading->set))
+			expect_if(all.confirmed, reading->busy[meaning],
+			          between(all.busy / all.boxes / 4, all.busy / all.boxes * 7 / 4),
+			          SET_FORMAT ": its share of the %" PRIu64
+			                     " %s that %u boxes counted",
+			          SET_NAME(reading->set), all.busy, meaning_names[meaning],
+			          all.boxes);
 }
 
 static void measure(struct survey *survey, void (*prepare)(void *), void (*run)(void *))
@@ -96,10 +125,9 @@ static bool can_count_all_near(const struct survey *survey)
 	return true;
 }
 
-static void survey_each_node(bool (*wanted)(const struct uncore_type *type),
-                             void (*judge)(struct survey *survey))
+static void survey_each_node(void (*judge)(struct survey *survey))
 {
-	struct survey survey = {.meter = uncore_meter_make(wanted)};
+	struct survey survey = {.meter = uncore_meter_make(uncore_sees_memory)};
 	bool placed = false;
 
 	for_each_memory_node(node) {
@@ -136,12 +164,13 @@ static void judge_reads(struct survey *survey)
 	measure(survey, lines_flush, lines_read);
 	for_each_reading(reading, &survey->meter) {
 		const struct uncore_type *type = uncore_type_of(reading->set);
+		const enum uncore_meaning meaning =
+		        type->events[UNCORE_READS].exists ? UNCORE_READS : UNCORE_TRANSFERS;
 
-		if (is_first_of_type(survey, reading))
-			expect_only_near(survey, type,
-			                 type->events[UNCORE_READS].exists ? UNCORE_READS
-			                                                   : UNCORE_TRANSFERS,
-			                 least_near(survey));
+		if (!is_first_of_type(survey, reading))
+			continue;
+		expect_only_near(survey, type, meaning, least_near(survey));
+		expect_even_shares(survey, type, meaning);
 	}
 }
 
@@ -149,39 +178,7 @@ UNCORE_CHECK(
         uncore_locality, .name = "uncore.locality", .needs = has_memory_events,
         .about = "Lines read from a NUMA node's memory are counted on its channels, and no others")
 {
-	survey_each_node(uncore_sees_memory, judge_reads);
-}
-
-static bool is_controller(const struct uncore_type *type)
-{
-	return type->channels == 1;
-}
-
-static void judge_direction(struct survey *survey)
-{
-	if (!survey->meter.count)
-		return;
-	const struct uncore_type *type = uncore_type_of(survey->meter.readings->set);
-
-	measure(survey, lines_flush, lines_write);
-	expect_only_near(survey, type, UNCORE_WRITES, survey->lines.count * 3 / 4);
-	measure(survey, lines_flush, lines_read);
-	expect_tally(survey, type, UNCORE_WRITES, true, 0, survey->lines.count / 4);
-}
-
-static const char *has_controllers(void)
-{
-	for_each_uncore_set(set)
-		if (is_controller(uncore_type_of(set)))
-			return NULL;
-	return uncore_why_absent() ?: "needs the memory-controller counters of Zen 4 and later";
-}
-
-UNCORE_CHECK(
-        uncore_direction, .name = "uncore.direction", .needs = has_controllers,
-        .about = "A UMC counts the lines that are written as writes, and not those that are read")
-{
-	survey_each_node(is_controller, judge_direction);
+	survey_each_node(judge_reads);
 }
 
 static bool sees_l3(const struct uncore_type *type)
@@ -208,11 +205,14 @@ static void judge_l3(struct survey *survey, const struct uncore_set *set)
 	if (!size || !survey->lines.start)
 		test_skip("needs an L3, and a quarter of its size in free memory");
 	measure(survey, lines_flush, lines_read);
-	expect_only_near(survey, type, UNCORE_MISSES, survey->lines.count / 2);
+	expect_only_near(survey, type, UNCORE_MISSES, survey->lines.count * 5 / 8);
+	expect_even_shares(survey, type, UNCORE_MISSES);
 	expect_tally(survey, type, UNCORE_LOOKUPS, true, survey->lines.count / 2,
 	             4 * survey->lines.count);
 	measure(survey, warm_up, lines_read);
 	expect_tally(survey, type, UNCORE_MISSES, true, 0, survey->lines.count / 2);
+	expect_tally(survey, type, UNCORE_LOOKUPS, true, survey->lines.count / 4,
+	             4 * survey->lines.count);
 	memory_return(survey->lines.start, size);
 }
 

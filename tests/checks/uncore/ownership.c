@@ -106,7 +106,8 @@ static void check_hand_over(const struct uncore_set *set, struct lively_event li
 	       set->pmu->pmu.name, event->cpu, heir);
 	event_close(event);
 	uncore_restore_owners();
-	EXPECT_EQ(set->owner, parked);
+	expect_that(set->owner, exactly(parked), "the owner of %s, once its first CPU is back,",
+	            set->pmu->pmu.name);
 }
 
 static const char *has_sharers(void)
@@ -126,7 +127,7 @@ UNCORE_CHECK(
 	for_each_usable_set(set) {
 		if (set->pmu->box.index || other_sharer(set) == MAX_CPUS)
 			continue;
-		const struct lively_event lively = find_lively_event(set);
+		const struct lively_event lively = find_lively_event(set, UNCORE_CLOCKS);
 
 		if (lively.least)
 			check_hand_over(set, lively);

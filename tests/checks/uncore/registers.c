@@ -1,4 +1,6 @@
 /* Which register is which: each counter is its own, and just its domain's CPUs reach it. */
+#include <string.h>
+
 #include "arch/x86/smp/cpu_call.h"
 #include "lib/random.h"
 #include "tests/checks/uncore/traffic.h"
@@ -13,7 +15,7 @@ static uint64_t pattern(const struct uncore_set *set, unsigned counter)
 {
 	uint64_t seed = (uint64_t)set->pmu->pmu.id << 32 | set->owner << 8 | counter;
 
-	return (random_next(&seed) ^ -(uint64_t)inverted) & MASK(uncore_type_of(set)->width - 1, 0);
+	return (random_next(&seed) ^ -(uint64_t)inverted) & MASK(uncore_width(set) - 1, 0);
 }
 
 static void write_patterns(void *argument)
@@ -33,25 +35,42 @@ static void expect_patterns(void *argument)
 	for (unsigned i = 0; i < set->pmu->box.counters; i++) {
 		const uint32_t msr = uncore_count_msr(&set->pmu->box, i);
 		const uint64_t value = rdmsr(msr);
-		const bool only_high_bits = (uint32_t)value == (uint32_t)pattern(set, i);
+		uint64_t by_rdpmc = 0;
 
-		if (!EXPECT_IF(!(type->width_unconfirmed && only_high_bits),
-		               value == pattern(set, i),
-		               SET_FORMAT ": MSR %#x holds %#" PRIx64 " after a write of %#" PRIx64,
-		               SET_NAME(set), msr, value, pattern(set, i)))
+		if (!expect_that(value, exactly_hex(pattern(set, i)),
+		                 "%s: MSR %#x, once every counter has a value of its own,",
+		                 set->pmu->pmu.name, msr))
 			return;
-		if (type->rdpmc_first)
-			EXPECT(rdpmc(uncore_rdpmc_index(type, i)) == value,
-			       SET_FORMAT ": RDPMC %u does not read MSR %#x", SET_NAME(set),
-			       uncore_rdpmc_index(type, i), msr);
+		if (type->rdpmc_first &&
+		    EXPECT(rdpmc_guarded(uncore_rdpmc_index(type, i), &by_rdpmc),
+		           "%s: RDPMC %u raises #GP", set->pmu->pmu.name,
+		           uncore_rdpmc_index(type, i)))
+			expect_that(by_rdpmc, exactly_hex(value), "%s: RDPMC %u, of MSR %#x,",
+			            set->pmu->pmu.name, uncore_rdpmc_index(type, i), msr);
 	}
 }
 
-UNCORE_CHECK(uncore_registers, .name = "uncore.registers", .needs = uncore_why_absent,
+/* An emulator has no box at all, but no core counters either. */
+static const char *should_have_boxes(void)
+{
+	const bool promised =
+	        uncore_missing.count && pmu_core_of(0) && !boot_cpu_model.under_hypervisor;
+
+	return promised ? NULL : uncore_why_absent();
+}
+
+/* How many of a kind there are is in doubt on some of Intel's parts, but not that there is one. */
+static bool missing_box_is_documented(void)
+{
+	const char *suffix = strrchr(uncore_missing.first, '_');
+
+	return boot_cpu_model.vendor == VENDOR_AMD || !suffix || suffix[1] < '1' || suffix[1] > '9';
+}
+
+UNCORE_CHECK(uncore_registers, .name = "uncore.registers", .needs = should_have_boxes,
              .about = "Every uncore counter keeps each bit of a value of its own; RDPMC agrees")
 {
-	/* CPUID promises AMD's boxes. Intel's are only inferred from the model. */
-	EXPECT_IF(boot_cpu_model.vendor == VENDOR_AMD, !uncore_missing.count,
+	EXPECT_IF(missing_box_is_documented(), !uncore_missing.count,
 	          "the registers of %s on CPU %u fault or keep nothing; boxes left out: %u",
 	          uncore_missing.first, uncore_missing.first_cpu, uncore_missing.count);
 	for (int round = 0; round < 2; round++) {

@@ -33,14 +33,13 @@ void lines_read(void *lines)
 	memory_fence();
 }
 
-void lines_write(void *lines)
+void lines_modify(void *lines)
 {
 	const struct lines *these = lines;
 
 	for (size_t i = 0; i < these->count; i++)
 		ONCE(these->start[i * CACHE_LINE]) = 1;
 	memory_fence();
-	lines_flush(lines);
 }
 
 static void stir_here(void *lines)
@@ -49,37 +48,48 @@ static void stir_here(void *lines)
 	lines_read(lines);
 }
 
-void stir(const struct uncore_set *set)
+static void stir_on(unsigned cpu)
 {
-	struct lines lines = {numa_borrow_near(set->owner, STIR_LINES * CACHE_LINE), STIR_LINES};
+	struct lines lines = {numa_borrow_near(cpu, STIR_LINES * CACHE_LINE), STIR_LINES};
 
 	if (!lines.start)
 		test_skip("needs %d KiB of free memory", STIR_LINES * CACHE_LINE / 1024);
-	cpu_call_or_fault(set->owner, stir_here, &lines);
+	cpu_call_or_fault(cpu, stir_here, &lines);
 	memory_return(lines.start, STIR_LINES * CACHE_LINE);
 	watchdog_feed();
 }
 
-static uint64_t count_stir(const struct uncore_set *set, uint64_t config)
+void stir(const struct uncore_set *set)
+{
+	stir_on(set->owner);
+}
+
+uint64_t count_stir_on(const struct uncore_set *set, uint64_t config, unsigned cpu)
 {
 	struct event *event = open_or_fail(UNCORE_ATTR(set, config), set->owner, NULL);
 
 	event_start(event);
-	stir(set);
+	stir_on(cpu);
 	const uint64_t count = event_read(event);
 
 	event_close(event);
 	return count;
 }
 
+uint64_t count_stir(const struct uncore_set *set, uint64_t config)
+{
+	return count_stir_on(set, config, set->owner);
+}
+
 /* Of several channels the busiest is taken: some have no memory, or another NUMA node's. */
-struct lively_event find_lively_event(const struct uncore_set *set)
+struct lively_event find_lively_event(const struct uncore_set *set, enum uncore_meaning first)
 {
 	const struct uncore_type *type = uncore_type_of(set);
 	struct lively_event best = {0};
 	uint64_t most = LIVELY - 1;
 
-	for (enum uncore_meaning meaning = 0; meaning < UNCORE_MEANINGS && !best.least; meaning++) {
+	for (enum uncore_meaning meaning = first; meaning < UNCORE_MEANINGS && !best.least;
+	     meaning++) {
 		for (unsigned channel = 0;
 		     type->events[meaning].exists && channel < (type->channels ?: 1); channel++) {
 			const uint64_t config = uncore_known_config(type, meaning, channel);
@@ -87,7 +97,7 @@ struct lively_event find_lively_event(const struct uncore_set *set)
 
 			if (count > most) {
 				most = count;
-				best = (struct lively_event){config, LIVELY / 4};
+				best = (struct lively_event){set, config, LIVELY / 4};
 			}
 		}
 		/* A box whose clock stands still is dead, whatever else it seems to count. */
@@ -95,6 +105,28 @@ struct lively_event find_lively_event(const struct uncore_set *set)
 			break;
 	}
 	return best;
+}
+
+struct lively_event next_lively_event(const struct uncore_set *after)
+{
+	struct lively_event lively = {0};
+
+	for (const struct uncore_set *set = after ? after->next : first_uncore_set;
+	     set && !lively.least; set = set->next)
+		if (uncore_set_is_usable(set))
+			lively = find_lively_event(set, UNCORE_CLOCKS);
+	return lively;
+}
+
+struct event *open_on_every_counter(struct lively_event lively)
+{
+	struct event *leader = NULL;
+
+	for (unsigned i = 0; i < lively.set->pmu->box.counters; i++)
+		leader = open_or_fail(UNCORE_ATTR(lively.set, lively.config), lively.set->owner,
+		                      leader)
+		                 ->leader;
+	return leader;
 }
 
 void require_judged(unsigned judged)
@@ -117,23 +149,35 @@ static void write_here(void *argument)
 	wrmsr(access->msr, access->value);
 }
 
-static uint64_t access_count(struct event *event, void (*how)(void *), uint64_t value)
+static uint64_t access_on(unsigned cpu, void (*how)(void *), struct raw_access access)
 {
-	struct raw_access access = {
-	        uncore_count_msr(uncore_event_box(event), uncore_counter_of(event)), value};
-
-	cpu_call_or_fault(event->cpu, how, &access);
+	cpu_call_or_fault(cpu, how, &access);
 	return access.value;
+}
+
+uint64_t raw_read(const struct uncore_set *set, uint32_t msr)
+{
+	return access_on(set->owner, read_here, (struct raw_access){msr});
+}
+
+void raw_write(const struct uncore_set *set, uint32_t msr, uint64_t value)
+{
+	access_on(set->owner, write_here, (struct raw_access){msr, value});
+}
+
+static uint32_t count_msr_of(struct event *event)
+{
+	return uncore_count_msr(uncore_event_box(event), uncore_counter_of(event));
 }
 
 uint64_t raw_count(struct event *event)
 {
-	return access_count(event, read_here, 0);
+	return access_on(event->cpu, read_here, (struct raw_access){count_msr_of(event)});
 }
 
 void set_raw_count(struct event *event, uint64_t value)
 {
-	access_count(event, write_here, value);
+	access_on(event->cpu, write_here, (struct raw_access){count_msr_of(event), value});
 }
 
 unsigned other_sharer(const struct uncore_set *set)

@@ -25,25 +25,43 @@ struct lines {
 	size_t count;
 };
 
-/* Each takes a struct lines. Writing also flushes, so that every line reaches memory. */
+/* Each takes a struct lines. */
 void lines_flush(void *lines);
 void lines_read(void *lines);
-void lines_write(void *lines);
+void lines_modify(void *lines);
 
 /* Has the set's owner read a few thousand lines from its own node's memory. */
 void stir(const struct uncore_set *set);
 
+/* What one event of the set counts in a stir; or in the same by another CPU. */
+uint64_t count_stir(const struct uncore_set *set, uint64_t config);
+uint64_t count_stir_on(const struct uncore_set *set, uint64_t config, unsigned cpu);
+
 struct lively_event {
+	const struct uncore_set *set;
 	uint64_t config;
 	uint64_t least; /* that a stir adds; 0 if no known event follows one */
 };
 
-struct lively_event find_lively_event(const struct uncore_set *set);
+/* Tries the set's known events from that one on. */
+struct lively_event find_lively_event(const struct uncore_set *set, enum uncore_meaning first);
+
+/* Of the next usable set that has one, or of none. NULL starts from the first set. */
+struct lively_event next_lively_event(const struct uncore_set *after);
+
+#define for_each_lively_set(name)                                             \
+	for (struct lively_event(name) = next_lively_event(NULL); (name).set; \
+	     (name) = next_lively_event((name).set))
+
+/* A group, which is off, with the event on each of the set's counters. */
+struct event *open_on_every_counter(struct lively_event lively);
 
 /* Skips the check unless it has judged some counter. */
 void require_judged(unsigned judged);
 
-/* The counter's register, read or written by the set's owner behind the driver's back. */
+/* A register, or an event's counter, read or written by the owner behind the driver's back. */
+uint64_t raw_read(const struct uncore_set *set, uint32_t msr);
+void raw_write(const struct uncore_set *set, uint32_t msr, uint64_t value);
 uint64_t raw_count(struct event *event);
 void set_raw_count(struct event *event, uint64_t value);
 
