@@ -12,6 +12,10 @@ struct pvh_start_info {
 	uint32_t memory_map_entries;
 };
 
+struct pvh_module {
+	uint64_t address, size;
+};
+
 #define PVH_MAP_ENTRY_SIZE 24
 
 static void read_pvh(struct boot_info *info, const struct pvh_start_info *start)
@@ -23,6 +27,11 @@ static void read_pvh(struct boot_info *info, const struct pvh_start_info *start)
 	if (start->command_line)
 		strlcpy(info->command_line, ram_pointer(start->command_line),
 		        sizeof(info->command_line));
+	if (start->module_count) {
+		const struct pvh_module *module = ram_pointer(start->modules);
+
+		info->module = (struct range){module->address, module->address + module->size};
+	}
 	if (start->rsdp)
 		memcpy(info->rsdp, ram_pointer(start->rsdp), sizeof(info->rsdp));
 	if (start->version >= 1)

@@ -23,6 +23,7 @@
 #include "pmu/uncore/uncore.h"
 
 struct options options;
+struct bytes boot_module;
 
 _Noreturn static void finish(void)
 {
@@ -97,6 +98,7 @@ void kernel_main(const struct boot_info *boot)
 	nmi_init();
 	cpu_init(0);
 	pages_init(boot);
+	boot_module = map_firmware(boot->module.start, boot->module.end - boot->module.start);
 	firmware_init(boot);
 	const bool console_found = console_open(&options.console);
 

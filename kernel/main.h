@@ -4,5 +4,6 @@
 #include "lib/boot_info.h"
 
 extern struct options options;
+extern struct bytes boot_module; /* empty if the boot loader gave none */
 
 _Noreturn void kernel_main(const struct boot_info *boot);

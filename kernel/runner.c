@@ -18,6 +18,7 @@
 extern const struct test catalog_start[], catalog_end[];
 
 struct cpuset selected_cpus;
+const struct test *running_test;
 
 enum result {
 	PASSED,
@@ -27,8 +28,9 @@ enum result {
 };
 
 static const struct cpuset boot_cpu_alone = {{BIT(0)}};
+static struct test tests[MAX_TESTS];
 static const struct test *planned[MAX_TESTS];
-static size_t planned_count;
+static size_t test_count, planned_count;
 static unsigned totals[RESULTS];
 static uint64_t planted_nmis;
 
@@ -103,24 +105,32 @@ static bool plan_stage(const struct stage *stage, struct error *error)
 	return planning.accepted;
 }
 
+void runner_add_test(const struct test *test)
+{
+	if (test_count < MAX_TESTS)
+		tests[test_count++] = *test;
+}
+
 bool runner_plan(struct error *error)
 {
-	const size_t count =
+	const size_t built_in =
 	        ((uintptr_t)catalog_end - (uintptr_t)catalog_start) / sizeof(struct test);
 	bool stages_alone = false;
 
-	if (options.tests && !catalog_check_globs(catalog_start, count, options.tests, error))
-		return false;
 	if (!select_cpus(error))
 		return false;
-	for (const struct test *test = catalog_start; test < catalog_start + count; test++) {
+	for (const struct test *test = catalog_start; test < catalog_start + built_in; test++) {
+		runner_add_test(test);
 		if (test->stage && !plan_stage(test->stage, error))
 			return false;
-		stages_alone |= is_asked_for(test);
 	}
-	for (size_t i = 0; i < count && planned_count < MAX_TESTS; i++)
-		if (is_wanted(&catalog_start[i], stages_alone))
-			planned[planned_count++] = &catalog_start[i];
+	if (options.tests && !catalog_check_globs(tests, test_count, options.tests, error))
+		return false;
+	for (size_t i = 0; i < test_count; i++)
+		stages_alone |= is_asked_for(&tests[i]);
+	for (size_t i = 0; i < test_count; i++)
+		if (is_wanted(&tests[i], stages_alone))
+			planned[planned_count++] = &tests[i];
 	qsort(planned, planned_count, sizeof(const struct test *), compare_tests);
 	return true;
 }
@@ -237,6 +247,7 @@ static void run_test(const struct test *test)
 	record_text(record, "name", test->name);
 	record_text(record, "kind", test->kind == TEST_CHECK ? "check" : "measurement");
 	report_send(record);
+	running_test = test;
 	report_set_test(test->name);
 	verdict = (struct verdict){0};
 	for_each_cpu(cpu, test->scope == ON_BOOT_CPU ? &boot_cpu_alone : &selected_cpus) {

@@ -5,6 +5,7 @@
 enum multiboot2_tag {
 	TAG_END = 0,
 	TAG_COMMAND_LINE = 1,
+	TAG_MODULE = 3,
 	TAG_MEMORY_MAP = 6,
 	TAG_EFI32_SYSTEM_TABLE = 11,
 	TAG_EFI64_SYSTEM_TABLE = 12,
@@ -50,6 +51,11 @@ static void read_tag(struct boot_info *info, uint32_t type, struct bytes body)
 	case TAG_COMMAND_LINE:
 		snprintf(info->command_line, sizeof(info->command_line), "%.*s",
 		         (int)strnlen((const char *)body.data, body.size), (const char *)body.data);
+		break;
+	case TAG_MODULE:
+		if (!info->module.end && bytes_read(body, 0, 4) < bytes_read(body, 4, 4))
+			info->module =
+			        (struct range){bytes_read(body, 0, 4), bytes_read(body, 4, 4)};
 		break;
 	case TAG_MEMORY_MAP:
 		boot_info_read_memory_map(info, bytes_slice(body, 8, body.size - 8),

@@ -17,6 +17,7 @@ struct boot_info {
 	uint64_t load_address;     /* of the image's first byte */
 	uint64_t efi_system_table; /* 0 unless the firmware is 64-bit UEFI */
 	struct ranges ram;         /* free, but for the image itself */
+	struct range module;       /* where the first boot module lies; empty if none came */
 	uint8_t rsdp[ACPI_RSDP_SIZE];
 	char command_line[OPTIONS_MAX_LENGTH + 2]; /* one spare, so that too long a line shows */
 };

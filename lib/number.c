@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 bool number_scan(const char **text, uint64_t *value)
@@ -60,5 +61,22 @@ bool time_parse(const char *text, uint64_t *nanoseconds)
 	if (!unit || whole >= UINT64_MAX / unit)
 		return false;
 	*nanoseconds = whole * unit + scale_u64(fraction, unit, denominator);
+	return true;
+}
+
+bool size_parse(const char *text, uint64_t *bytes)
+{
+	static const char prefixes[] = "kmg";
+
+	if (!number_scan(&text, bytes))
+		return false;
+	const char *prefix = *text ? strchr(prefixes, tolower((unsigned char)*text)) : NULL;
+	const unsigned shift = prefix ? 10 * (prefix - prefixes + 1) : 0;
+
+	if (prefix)
+		text += tolower((unsigned char)text[1]) == 'i' ? 2 : 1;
+	if ((*text && strcasecmp(text, "b") != 0) || *bytes > UINT64_MAX >> shift)
+		return false;
+	*bytes <<= shift;
 	return true;
 }

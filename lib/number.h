@@ -16,3 +16,6 @@ bool number_parse(const char *text, uint64_t *value);
 
 /* A time such as "250us" or "1.5h", in nanoseconds. The unit is ns, us, ms, s, m, h or d. */
 bool time_parse(const char *text, uint64_t *nanoseconds);
+
+/* A size such as "4096", "64K" or "2MiB", in bytes. K, M and G are powers of 1024. */
+bool size_parse(const char *text, uint64_t *bytes);

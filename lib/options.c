@@ -102,6 +102,28 @@ static bool parse_time(const struct option *option, struct options *options, con
 	return true;
 }
 
+static bool parse_size(const struct option *option, struct options *options, const char *value,
+                       struct error *error)
+{
+	uint64_t *size = field_of(option, options);
+
+	if (!size_parse(value, size) || !*size || *size > 512 * GIB)
+		return refuse(error, "%s=%s: expected a size such as 4096, 64K or 2M, up to 512G",
+		              option->help.name, value);
+	return true;
+}
+
+/* Whether the user's code has the name is known only later: see code_module_check_workload(). */
+static bool parse_workload(const struct option *option, struct options *options, const char *value,
+                           struct error *error)
+{
+	const int index = word_index(option->words, value, strlen(value));
+
+	options->workload_name = value;
+	options->workload = index < 0 ? WORKLOAD_OTHER : index;
+	return *value || refuse_value(option, value, error);
+}
+
 static bool parse_msrs(const struct option *option, struct options *options, const char *value,
                        struct error *error)
 {
@@ -188,27 +210,56 @@ static const struct option table[] = {
         {.help = {"period", "N", "sample the events once every N, instead of counting them"},
          .parse = parse_number,
          .field = FIELD(period),
-         .read_by = "pmc.events",
+         .read_by = "pmc.events,code.*",
          .least = 1,
          .most = INT64_MAX},
-        {.help = {"workload", "mixed|spin|branches|chase|stream",
-                  "the code that the events observe"},
-         .parse = parse_word,
-         .field = FIELD(workload),
+        {.help = {"workload", "mixed|spin|branches|chase|stream|NAME",
+                  "the code that the events observe; NAME is bench_NAME of --code"},
+         .parse = parse_workload,
          .read_by = "pmc.events",
          .words = workload_names},
         {.help = {"branches", "any|any_call|any_ret|ind_call|ind_jmp|call|cond|stack|u|k,...",
                   "attach a branch stack to each counter sample"},
          .parse = parse_word_set,
          .field = FIELD(branches),
-         .read_by = "pmc.events",
+         .read_by = "pmc.events,code.*",
          .words = WORDS("any", "any_call", "any_ret", "ind_call", "ind_jmp", "call", "cond",
                         "stack", "u", "k")},
+        {.help = {"scratch", "SIZE", "the scratch memory of --code and --asm (default: 1M)"},
+         .parse = parse_size,
+         .field = FIELD(scratch),
+         .read_by = "code.*,pmc.events"},
+        {.help = {"heap", "SIZE", "their malloc()'s memory (default: a quarter of all, up to 1G)"},
+         .parse = parse_size,
+         .field = FIELD(heap),
+         .read_by = "code.*,pmc.events"},
+        {.help = {"ring", "0|3", "the privilege level that they run at"},
+         .parse = parse_word,
+         .field = FIELD(in_ring_3),
+         .read_by = "code.*,pmc.events",
+         .words = WORDS("0", "3")},
+        {.help = {"warmup", "N", "their runs that are thrown away first (default: up to 16)"},
+         .parse = parse_number,
+         .field = FIELD(warm_up),
+         .read_by = "code.*",
+         .most = OPTIONS_MAX_SAMPLES},
+        {.help = {"caches", "warm|cold", "cold empties the caches and TLBs before each run"},
+         .parse = parse_word,
+         .field = FIELD(cold),
+         .read_by = "code.*,pmc.events",
+         .words = WORDS("warm", "cold")},
+        {.help = {"limit", "TIME", "a longer call fails as an endless loop (default: 5s)"},
+         .parse = parse_time,
+         .field = FIELD(limit_ns),
+         .read_by = "code.*,pmc.events",
+         .least = NS_PER_MS,
+         .most = 30 * NS_PER_SECOND,
+         .range = "1ms to 30s"},
         {.help = {"duration", "TIME",
                   "how long a soak or the workload runs: 500ms, 12h, up to 168h"},
          .parse = parse_time,
          .field = FIELD(duration_ns),
-         .read_by = "pmc.events,uncore.bandwidth,soak.*",
+         .read_by = "pmc.events,code.*,uncore.bandwidth,soak.*",
          .least = 1000,
          .most = 168 * NS_PER_HOUR,
          .range = "1us to 168h (7 days)",
@@ -374,6 +425,8 @@ bool options_parse(struct options *options, const char *line, struct error *erro
 	                            .threshold_ns = 10000,
 	                            .interval_ns = 100000,
 	                            .idle = TARGET_HLT,
+	                            .scratch = MIB,
+	                            .limit_ns = 5 * NS_PER_SECOND,
 	                            .tunings = {SWITCH_AS_FOUND, SWITCH_AS_FOUND, SWITCH_AS_FOUND}};
 	console_spec_parse(&options->console, "auto", error);
 	if (snprintf(options->words, sizeof(options->words), "%s", line) > OPTIONS_MAX_LENGTH)
@@ -390,6 +443,11 @@ bool options_parse(struct options *options, const char *line, struct error *erro
 	if (valid && !options->events && (options->period || options->branches))
 		return refuse(error, "%s= needs events=", options->period ? "period" : "branches");
 	return valid;
+}
+
+bool options_has(const struct options *options, const char *name)
+{
+	return options->given & bit_of(find_option(name, strlen(name)));
 }
 
 const struct option_help *options_help(size_t index)

@@ -50,7 +50,8 @@ enum workload_choice {
 	WORKLOAD_SPIN,
 	WORKLOAD_BRANCHES,
 	WORKLOAD_CHASE,
-	WORKLOAD_STREAM
+	WORKLOAD_STREAM,
+	WORKLOAD_OTHER /* only a benchmark of the user's can have that name */
 };
 
 /* Bits of options.branches. */
@@ -74,14 +75,19 @@ extern const char *const workload_names[];
 
 /* Strings point into the struct itself, so do not copy it. */
 struct options {
-	const char *tests;    /* NULL if not given */
-	const char *events;   /* NULL if not given */
-	uint64_t samples;     /* 0: each measurement's default */
-	uint64_t period;      /* 0: count, do not sample */
-	uint64_t duration_ns; /* 0 if not given */
+	const char *tests;         /* NULL if not given */
+	const char *events;        /* NULL if not given */
+	const char *workload_name; /* NULL if not given */
+	uint64_t samples;          /* 0: each measurement's default */
+	uint64_t period;           /* 0: count, do not sample */
+	uint64_t duration_ns;      /* 0 if not given */
 	uint64_t threshold_ns, interval_ns;
 	uint64_t pace; /* bytes a second; 0: as fast as the UART takes them */
 	uint64_t mwait_hint;
+	uint64_t scratch, heap; /* in bytes; a heap of 0 is a share of the memory */
+	uint64_t warm_up;
+	uint64_t limit_ns;         /* of one call of the user's code */
+	unsigned in_ring_3, cold;  /* each 0 or 1 */
 	unsigned cpus;             /* enum cpu_choice */
 	unsigned end;              /* enum end_action */
 	unsigned pairs;            /* enum pair_choice */
@@ -109,6 +115,9 @@ struct options {
  * to the right console. A word that is nothing like an option is set aside as foreign.
  */
 bool options_parse(struct options *options, const char *line, struct error *error);
+
+/* Whether the command line gave the option of that name. */
+bool options_has(const struct options *options, const char *name);
 
 struct option_help {
 	const char *name, *values, *about;

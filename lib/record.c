@@ -91,14 +91,30 @@ void record_signed(struct record *record, const char *key, int64_t value)
 	SCALAR_FIELD(record, key, "%" PRId64, value);
 }
 
-void record_ratio(struct record *record, const char *key, uint64_t numerator, uint64_t denominator)
+static void add_ratio(struct record *record, const char *key, bool negative, uint64_t numerator,
+                      uint64_t denominator)
 {
 	if (!denominator) {
 		record_null(record, key);
 		return;
 	}
-	SCALAR_FIELD(record, key, "%" PRIu64 ".%03" PRIu64, numerator / denominator,
-	             scale_u64(numerator % denominator, 1000, denominator));
+	const uint64_t whole = numerator / denominator;
+	const uint64_t thousandths = scale_u64(numerator % denominator, 1000, denominator);
+
+	SCALAR_FIELD(record, key, "%s%" PRIu64 ".%03" PRIu64,
+	             negative && (whole || thousandths) ? "-" : "", whole, thousandths);
+}
+
+void record_ratio(struct record *record, const char *key, uint64_t numerator, uint64_t denominator)
+{
+	add_ratio(record, key, false, numerator, denominator);
+}
+
+void record_signed_ratio(struct record *record, const char *key, int64_t numerator,
+                         uint64_t denominator)
+{
+	add_ratio(record, key, numerator < 0,
+	          numerator < 0 ? -(uint64_t)numerator : (uint64_t)numerator, denominator);
 }
 
 void record_hex(struct record *record, const char *key, uint64_t value)

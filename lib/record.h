@@ -32,6 +32,8 @@ void record_renumber(struct record *record, uint32_t sequence);
 void record_number(struct record *record, const char *key, uint64_t value);
 void record_signed(struct record *record, const char *key, int64_t value);
 void record_ratio(struct record *record, const char *key, uint64_t numerator, uint64_t denominator);
+void record_signed_ratio(struct record *record, const char *key, int64_t numerator,
+                         uint64_t denominator);
 void record_hex(struct record *record, const char *key, uint64_t value);
 void record_bool(struct record *record, const char *key, bool value);
 void record_null(struct record *record, const char *key);

@@ -13,7 +13,7 @@ gzip -9n usr/share/man/man1/pmuscope.1
 mv usr/share/doc/pmuscope/{LICENSE,copyright}
 cat >>usr/share/doc/pmuscope/copyright <<'END'
 
-pmuscope.elf includes parts of newlib, under the licences of Debian's newlib-source.
+pmuscope.elf and the folder code include parts of newlib, under the licences of Debian's newlib-source.
 pmuscope.iso also holds Debian's GRUB (source package grub2), under the GPL, version 3 or later.
 END
 

@@ -8,7 +8,10 @@
 #include "kernel/test.h"
 
 struct cpuset event_plan_cpus;
+bool event_plan_samples;
 
+static bool is_for_benchmarks;
+static size_t ring_slots;
 static struct event_list list;
 static uint64_t left_out[EVENT_SPEC_MAX]; /* for each event, a bit for each such core PMU's id */
 
@@ -34,7 +37,7 @@ static bool is_for(const struct event_spec *spec, const struct pmu *pmu)
 /* A set of shared counters is used once, by its owner: a listed CPU, if `cpus=` lists one there. */
 static bool runs_on(const struct pmu *pmu, unsigned cpu)
 {
-	if (pmu->kind == PMU_UNCORE)
+	if (pmu->kind == PMU_UNCORE && !is_for_benchmarks)
 		return cpuset_has(&pmu->cpumask, cpu) && cpuset_has(test_usable_cpus(), cpu);
 	return cpuset_has(&selected_cpus, cpu) && cpuset_has(&pmu->cpus, cpu);
 }
@@ -49,6 +52,7 @@ static bool make_attr(const struct event_spec *spec, const struct pmu *pmu, stru
 		attr->period = attr->period ?: options.period;
 	if (pmu->kind == PMU_CORE)
 		attr->branches = options.branches;
+	attr->ring_slots = ring_slots;
 	return true;
 }
 
@@ -152,9 +156,11 @@ static bool open_one(const struct event_spec *spec, const struct pmu *pmu, unsig
 		return refuse(error, "more than %d events on CPU %u", EVENT_PLAN_MAX_OPEN, cpu);
 	struct event *event = open_spec(spec, pmu, cpu, leader, error);
 
-	if (event)
-		plan->events[plan->count++] = (struct planned_event){spec->text, event};
-	return event;
+	if (!event)
+		return false;
+	plan->events[plan->count++] = (struct planned_event){spec->text, spec->written, event};
+	event_plan_samples |= event->sampling;
+	return true;
 }
 
 /* Among the events from `first` on, the one on this PMU; else the first, which will refuse it. */
@@ -172,15 +178,14 @@ static bool refuse_event(const struct event_spec *spec, const struct error *caus
 	return refuse(error, "event '%s': %s", spec->text, cause->text);
 }
 
-bool event_plan_open(unsigned cpu, struct open_plan *plan, struct error *error)
+/* Opens the group, or the lone event, at *next, and steps past it. */
+static bool open_group(unsigned cpu, size_t *next, struct open_plan *plan, struct error *error)
 {
-	size_t group_start = 0;
+	const size_t group_start = plan->count;
 	struct error cause;
 
-	plan->count = 0;
-	for (const struct event_spec *spec = list.specs; spec < list.specs + list.count; spec++) {
-		if (!spec->joins_previous)
-			group_start = plan->count;
+	do {
+		const struct event_spec *spec = &list.specs[(*next)++];
 		const bool has_leader = plan->count > group_start;
 
 		for_each_pmu(pmu) {
@@ -191,8 +196,62 @@ bool event_plan_open(unsigned cpu, struct open_plan *plan, struct error *error)
 			    !open_one(spec, pmu, cpu, leader, plan, &cause))
 				return refuse_event(spec, &cause, error);
 		}
+	} while (*next < list.count && list.specs[*next].joins_previous);
+	return true;
+}
+
+bool event_plan_open(unsigned cpu, struct open_plan *plan, struct error *error)
+{
+	plan->count = 0;
+	for (size_t next = 0; next < list.count;)
+		if (!open_group(cpu, &next, plan, error))
+			return false;
+	return true;
+}
+
+/* A member comes after its leader, which closes it. */
+static void close_back_to(struct open_plan *plan, size_t count)
+{
+	while (plan->count > count) {
+		struct event *event = plan->events[--plan->count].event;
+
+		if (event->leader == event)
+			event_close(event);
+	}
+}
+
+bool event_plan_open_pass(unsigned cpu, size_t *next, struct open_plan *plan, struct error *error)
+{
+	plan->count = 0;
+	for (size_t after = *next; after < list.count; *next = after) {
+		const size_t fitted = plan->count;
+
+		if (!open_group(cpu, &after, plan, error)) {
+			close_back_to(plan, fitted);
+			return fitted;
+		}
 	}
 	return true;
+}
+
+bool event_plan_has_pass(size_t next)
+{
+	return next < list.count;
+}
+
+void event_plan_set_ring_slots(size_t slots)
+{
+	ring_slots = slots;
+}
+
+void event_plan_each_group(const struct open_plan *plan, void (*action)(struct event *leader))
+{
+	for (size_t i = 0; i < plan->count; i++) {
+		struct event *event = plan->events[i].event;
+
+		if (event->leader == event)
+			action(event);
+	}
 }
 
 struct rehearsal {
@@ -205,7 +264,12 @@ static void rehearse_here(void *argument)
 {
 	struct rehearsal *rehearsal = argument;
 
+	for (size_t next = 0; is_for_benchmarks && event_plan_has_pass(next); event_close_all())
+		if (!event_plan_open_pass(this_cpu_number(), &next, &rehearsal->plan,
+		                          rehearsal->error))
+			return;
 	rehearsal->accepted =
+	        (is_for_benchmarks && !event_plan_samples) ||
 	        event_plan_open(this_cpu_number(), &rehearsal->plan, rehearsal->error);
 }
 
@@ -236,10 +300,11 @@ const char *event_plan_why_no_pmu(void)
 	return pmu_why_absent(*name ? name : "cpu") ?: "this machine has no PMU";
 }
 
-bool event_plan_make(struct error *error)
+bool event_plan_make(bool for_benchmarks, struct error *error)
 {
 	struct error cause;
 
+	is_for_benchmarks = for_benchmarks;
 	if (!event_list_parse(&list, options.events, error))
 		return false;
 	if (!first_pmu)

@@ -3,15 +3,20 @@
 #include <inttypes.h>
 
 #include "arch/x86/cpu/symbols.h"
+#include "arch/x86/memory/memory.h"
 #include "kernel/known_code.h"
 #include "kernel/report.h"
 #include "kernel/test.h"
 
-#define MAX_SYMBOLS 8192
-
 extern const struct sample_reporter sample_reporters_start[], sample_reporters_end[];
 
-static bool symbol_wanted[MAX_SYMBOLS];
+enum symbol_state {
+	SYMBOL_UNSEEN,
+	SYMBOL_WANTED,
+	SYMBOL_REPORTED
+};
+
+static uint8_t *symbol_states; /* by symbol, for the whole run; only with raw=on */
 
 static size_t reporter_count(void)
 {
@@ -34,8 +39,8 @@ void report_symbol_later(uint64_t address)
 {
 	const struct symbol *symbol = symbol_at(address);
 
-	if (symbol && symbol - symbols < MAX_SYMBOLS)
-		symbol_wanted[symbol - symbols] = true;
+	if (symbol && symbol_states[symbol - symbols] == SYMBOL_UNSEEN)
+		symbol_states[symbol - symbols] = SYMBOL_WANTED;
 }
 
 void sample_sink_open(struct sample_sink *sink, const struct planned_event *planned,
@@ -49,6 +54,8 @@ void sample_sink_open(struct sample_sink *sink, const struct planned_event *plan
 	for (size_t i = 0; i < reporter_count(); i++)
 		sink->states[i] = sample_reporters_start[i].begin(event);
 	if (raw_limit) {
+		symbol_states = symbol_states ?: memory_keep(symbol_count);
+		REQUIRE(symbol_states, "no memory is left for the symbols");
 		sink->kept_limit = raw_limit;
 		sink->kept = test_memory(raw_limit * event->ring.slot_size);
 	}
@@ -115,12 +122,15 @@ void sample_sink_report(struct sample_sink *sink)
 
 void sample_sink_report_symbols(void)
 {
-	for (size_t i = 0; i < min_u64(symbol_count, MAX_SYMBOLS); i++) {
+	for (size_t i = 0; symbol_states && i < symbol_count; i++) {
 		const struct symbol *symbol = &symbols[i];
 
-		if (!symbol_wanted[i] && (symbol->address < (uintptr_t)workload_text_start ||
-		                          symbol->address >= (uintptr_t)workload_text_end))
+		if (symbol->address >= (uintptr_t)workload_text_start &&
+		    symbol->address < (uintptr_t)workload_text_end)
+			report_symbol_later(symbol->address);
+		if (symbol_states[i] != SYMBOL_WANTED)
 			continue;
+		symbol_states[i] = SYMBOL_REPORTED;
 		struct record *row = report_row("symbols");
 
 		record_text(row, "name", symbol->name);

@@ -4,6 +4,7 @@
 #include "arch/x86/smp/watchdog.h"
 #include "kernel/test.h"
 #include "lib/random.h"
+#include "profile/code/call.h"
 
 #define STEP_INSTRUCTIONS 20000
 #define LEAST_BUFFER MIB
@@ -51,6 +52,28 @@ void workload_open(struct workload *workload, enum workload_choice choice)
 	workload->chase_at = workload->buffer;
 }
 
+/* Where each call needs preparing, a step can hold only one. */
+void workload_open_benchmark(struct workload *workload, const struct code_benchmark *benchmark)
+{
+	const bool singly = options.cold || (benchmark->prepare && !benchmark->is_snippet);
+	const bool is_short = !singly && code_estimate(benchmark, BODY_FEW) < STEP_INSTRUCTIONS;
+
+	*workload =
+	        (struct workload){.benchmark = benchmark, .body = is_short ? BODY_MANY : BODY_FEW};
+	const uint64_t ticks = code_estimate(benchmark, workload->body);
+
+	workload->repeats = is_short ? max_u64(STEP_INSTRUCTIONS / ticks, 1) : 1;
+	workload->step_ticks = workload->repeats * ticks;
+}
+
+static uint64_t step_benchmark(struct workload *workload)
+{
+	code_prepare(workload->benchmark);
+	code_run(workload->benchmark, workload->body, workload->repeats);
+	workload->calls += workload->repeats * workload->benchmark->copies[workload->body];
+	return max_u64(workload->step_ticks / STEP_INSTRUCTIONS, 1);
+}
+
 static void stream(struct workload *workload, size_t lines)
 {
 	if (workload->stream_at + lines * CACHE_LINE > workload->size)
@@ -71,17 +94,24 @@ static void run_part(struct workload *workload, enum workload_choice part, uint6
 		stream(workload, instructions / 4);
 }
 
-void workload_step(struct workload *workload)
+static void step_mixed(struct workload *workload)
 {
 	uint64_t stored;
 
-	if (workload->choice != WORKLOAD_MIXED) {
-		run_part(workload, workload->choice, STEP_INSTRUCTIONS);
-		return;
-	}
 	run_part(workload, WORKLOAD_SPIN, STEP_INSTRUCTIONS * 4 / 10);
 	run_part(workload, WORKLOAD_BRANCHES, STEP_INSTRUCTIONS * 3 / 10);
 	run_part(workload, WORKLOAD_STREAM, STEP_INSTRUCTIONS / 10);
 	run_part(workload, WORKLOAD_CHASE, STEP_INSTRUCTIONS / 10);
 	workload_store(STEP_INSTRUCTIONS / 10 / 3, &stored);
+}
+
+uint64_t workload_step(struct workload *workload)
+{
+	if (workload->benchmark)
+		return step_benchmark(workload);
+	if (workload->choice == WORKLOAD_MIXED)
+		step_mixed(workload);
+	else
+		run_part(workload, workload->choice, STEP_INSTRUCTIONS);
+	return 1;
 }

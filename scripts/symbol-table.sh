@@ -5,7 +5,7 @@
 set -euo pipefail
 
 { (($# == 0)) || nm --numeric-sort --print-size --defined-only "$1"; } | awk '
-	BEGIN { print ".section .symbols, \"a\"\n.balign 8\n.globl symbols, symbol_count\nsymbols:" }
+	BEGIN { print ".section .symbols, \"a\"\n.balign 8\n.Ltable:" }
 	NF == 4 && $3 ~ /^[tT]$/ && $1 "" != previous {
 		previous = $1 ""
 		printf ".quad 0x%s, 0x%s, .Lname%d\n", $1, $2, count
@@ -13,7 +13,8 @@ set -euo pipefail
 		names[count++] = $4
 	}
 	END {
-		printf "symbol_count: .quad %d\n", count
 		for (i = 0; i < count; i++)
 			printf ".Lname%d: .asciz \"%s\"\n", i, names[i]
+		print ".data\n.balign 8\n.globl symbols, symbol_count\nsymbols: .quad .Ltable"
+		printf "symbol_count: .quad %d\n", count
 	}'

@@ -1,10 +1,9 @@
 #include "tools/boot/grub.h"
 
 #include <errno.h>
-#include <ftw.h>
-#include <stdio.h>
 
 #include "tools/files.h"
+#include "tools/temporary.h"
 
 #define KERNEL_NAME "pmuscope.elf"
 #define ISO_NAME "pmuscope.iso"
@@ -20,7 +19,7 @@ static const char modules[] =
 #define CONFIG_FIRST_LINE "# Boots pmuscope. Written by 'pmuscope image'.\n"
 
 /* Single quotes keep GRUB from expanding *, $, { and }. */
-static void append_load(GString *script, const char *options)
+static void append_load(GString *script, const struct kernel *kernel, const char *options)
 {
 	g_auto(GStrv) words = g_strsplit(options, " ", 0);
 
@@ -28,14 +27,16 @@ static void append_load(GString *script, const char *options)
 	for (char **word = words; *word; word++)
 		if (**word)
 			g_string_append_printf(script, " '%s'", *word);
+	if (kernel->code)
+		g_string_append(script, "\n\tmodule2 $prefix/" CODE_MODULE_NAME);
 }
 
 /* GRUB leaves the UART as firmware set it, unless it has a failure to tell of. */
-static GString *config(const char *options)
+static GString *config(const struct kernel *kernel, const char *options)
 {
 	GString *script = g_string_new(CONFIG_FIRST_LINE "function load {\n\t");
 
-	append_load(script, options);
+	append_load(script, kernel, options);
 	g_string_append(
 	        script,
 	        "\n}\n"
@@ -47,9 +48,9 @@ static GString *config(const char *options)
 	return script;
 }
 
-static GString *padded_config(const char *options)
+static GString *padded_config(const struct kernel *kernel, const char *options)
 {
-	GString *script = config(options);
+	GString *script = config(kernel, options);
 
 	while (script->len < CONFIG_SIZE - 1)
 		g_string_append_c(script, '#');
@@ -65,32 +66,28 @@ static void write_into(const char *folder, const char *name, const GString *byte
 	write_file(path, bytes->str, bytes->len);
 }
 
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
-                        G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *place)
+static void write_kernel(const char *folder, const struct kernel *kernel)
 {
-	return remove(path);
+	write_into(folder, KERNEL_NAME, kernel->bytes);
+	if (kernel->code)
+		write_into(folder, CODE_MODULE_NAME, kernel->code->bytes);
 }
 
 static GString *master_iso(const struct kernel *kernel, const GString *script)
 {
-	g_autoptr(GError) error = NULL;
-	g_autofree char *work = g_dir_make_tmp("pmuscope-XXXXXX", &error);
-
-	if (!work)
-		die("%s", error->message);
-
+	const char *work = temporary_folder();
 	g_autofree char *tree = g_build_filename(work, "tree", NULL);
 	g_autofree char *prefix = g_build_filename(tree, "boot", "grub", NULL);
 	g_autofree char *path = g_build_filename(work, ISO_NAME, NULL);
 
-	write_into(prefix, KERNEL_NAME, kernel->bytes);
+	write_kernel(prefix, kernel);
 	write_into(prefix, "grub.cfg", script);
 	g_free(output_of((const char *[]){"grub-mkrescue", modules, NO_EXTRAS, "-o", path, tree,
 	                                  "-volid", "PMUSCOPE", NULL}));
 
 	GString *iso = read_file(path, MAX_ISO_SIZE);
 
-	nftw(work, remove_entry, FOPEN_MAX, FTW_DEPTH | FTW_PHYS);
+	temporary_folder_remove();
 	return iso;
 }
 
@@ -99,7 +96,7 @@ static GString *patch_own_iso(const struct kernel *kernel, const GString *script
 {
 	g_autofree char *path = find_own_file(ISO_NAME);
 
-	if (!path)
+	if (!path || kernel->code)
 		return NULL;
 
 	g_autoptr(GString) iso = read_file(path, MAX_ISO_SIZE);
@@ -114,7 +111,7 @@ static GString *patch_own_iso(const struct kernel *kernel, const GString *script
 
 GString *grub_iso(const struct kernel *kernel, const char *options)
 {
-	g_autoptr(GString) script = padded_config(options);
+	g_autoptr(GString) script = padded_config(kernel, options);
 	GString *iso = patch_own_iso(kernel, script);
 
 	return iso ? iso : master_iso(kernel, script);
@@ -122,21 +119,21 @@ GString *grub_iso(const struct kernel *kernel, const char *options)
 
 void grub_write_netboot(const struct kernel *kernel, const char *options, const char *folder)
 {
-	g_autoptr(GString) script = config(options);
+	g_autoptr(GString) script = config(kernel, options);
 	g_autofree char *prefix = g_build_filename(folder, "pmuscope", NULL);
 	g_autofree char *root = g_strconcat("--net-directory=", folder, NULL);
 
-	write_into(prefix, KERNEL_NAME, kernel->bytes);
+	write_kernel(prefix, kernel);
 	g_free(output_of(
 	        (const char *[]){"grub-mknetdir", root, "--subdir=/pmuscope", NO_EXTRAS, NULL}));
 	write_into(prefix, "grub.cfg", script);
 }
 
-GString *grub_menu_entry(const char *options)
+GString *grub_menu_entry(const struct kernel *kernel, const char *options)
 {
 	GString *script =
 	        g_string_new("menuentry 'pmuscope' --id pmuscope {\n\tinsmod multiboot2\n\t");
 
-	append_load(script, options);
+	append_load(script, kernel, options);
 	return g_string_append(script, "\n}\n");
 }

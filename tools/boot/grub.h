@@ -3,6 +3,8 @@
 
 #include "tools/boot/kernel.h"
 
+#define CODE_MODULE_NAME "pmuscope.code" /* beside the kernel */
+
 /* An image for BIOS and UEFI, as a CD or a USB stick. */
 GString *grub_iso(const struct kernel *kernel, const char *options);
 
@@ -10,4 +12,4 @@ GString *grub_iso(const struct kernel *kernel, const char *options);
 void grub_write_netboot(const struct kernel *kernel, const char *options, const char *folder);
 
 /* An entry for a machine's own GRUB, which looks for the kernel in its own folder. */
-GString *grub_menu_entry(const char *options);
+GString *grub_menu_entry(const struct kernel *kernel, const char *options);

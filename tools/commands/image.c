@@ -11,6 +11,23 @@ enum kind {
 };
 
 static char *output, *kind_name, *kernel_path, *cpu;
+static struct code_request code;
+
+/* The entry's two files are the user's to copy. */
+static void explain_menu(const struct kernel *kernel)
+{
+	say("add the entry to the machine's /boot/grub/custom.cfg, and copy %s to its "
+	    "/boot/grub/pmuscope.elf",
+	    kernel->path);
+	if (!kernel->code)
+		return;
+
+	g_autofree char *path = g_str_equal(output, "-") ? g_strdup(CODE_MODULE_NAME)
+	                                                 : g_strconcat(output, ".code", NULL);
+
+	write_file(path, kernel->code->bytes->str, kernel->code->bytes->len);
+	say("also copy %s to its /boot/grub/" CODE_MODULE_NAME, path);
+}
 
 COMMAND(image, .usage = "-o FILE [OPTION=VALUE...]", .most = ANY_NUMBER,
         .takes_kernel_options = true,
@@ -22,16 +39,18 @@ COMMAND(image, .usage = "-o FILE [OPTION=VALUE...]", .most = ANY_NUMBER,
                        TEXT_FLAG("kind", &kind_name, KINDS, "what to write (default: iso)"),
                        TEXT_FLAG("cpu", &cpu, "PROFILE|DUMP",
                                  "the machine, for vendor event names"),
-                       KERNEL_FLAG(&kernel_path)))
+                       KERNEL_FLAG(&kernel_path), CODE_FLAGS(&code)))
 {
 	const enum kind kind = choose("--kind", kind_name, KINDS);
-	const struct kernel *kernel = kernel_load(kernel_path);
+	struct kernel *kernel = kernel_load(kernel_path);
 	g_autofree char *typed = g_strjoinv(" ", arguments->words);
 	g_autofree char *line = vendor_events_encode(typed, (struct event_target){.cpu = cpu});
 	struct options options;
 
 	if (!output)
 		die("image needs -o FILE");
+	code_request_guard(&code, output);
+	kernel_add_code(kernel, &code);
 	kernel_check_options(kernel, line, &options);
 	if (*options.foreign)
 		say("these words are no options of pmuscope, and have no effect:%s",
@@ -44,12 +63,10 @@ COMMAND(image, .usage = "-o FILE [OPTION=VALUE...]", .most = ANY_NUMBER,
 	}
 
 	g_autoptr(GString) bytes =
-	        kind == KIND_ISO ? grub_iso(kernel, line) : grub_menu_entry(line);
+	        kind == KIND_ISO ? grub_iso(kernel, line) : grub_menu_entry(kernel, line);
 
 	write_file(output, bytes->str, bytes->len);
 	if (kind == KIND_MENU)
-		say("add the entry to the machine's /boot/grub/custom.cfg, and copy %s to its "
-		    "/boot/grub/pmuscope.elf",
-		    kernel->path);
+		explain_menu(kernel);
 	return STATUS_OK;
 }

@@ -3,6 +3,7 @@
 #include "tools/boot/grub.h"
 #include "tools/command.h"
 #include "tools/cpu/load.h"
+#include "tools/each.h"
 #include "tools/events/vendor.h"
 #include "tools/files.h"
 #include "tools/live/kvm_probe.h"
@@ -13,12 +14,14 @@
 #define SAMPLES_IN_A_SILENCE 50000
 /* The simulator is slow, and its timings mean nothing. */
 #define SIMULATOR_SAMPLES "samples=200"
+#define SIMULATOR_LIMIT "limit=500ms"
 
 static struct {
 	char *accelerator, *firmware, *cpus, *memory, *kernel, *medium, *image;
 	char *sim, *fault, *seed, *delay, *stats;
 	char *log, *format, *timeout, *silence;
 	gboolean noisy, append;
+	struct code_request code;
 } given;
 
 /* NULL if the simulator is not wanted. */
@@ -57,22 +60,39 @@ static void check_guest(const struct guest *guest, const struct arguments *argum
 		die("the simulator runs on TCG, not with --accel kvm");
 	if (guest->firmware == FIRMWARE_DIRECT && (given.image || given.medium))
 		die("--firmware direct boots no image, so --image and --media do not apply");
-	if (given.image && (arguments->count || given.kernel))
-		die("an image has its kernel and options built in; make another with 'pmuscope "
+	if (given.image && (arguments->count || given.kernel || guest->module))
+		die("an image has its kernel, code and options built in; make another with "
+		    "'pmuscope "
 		    "image'");
 	if (given.image)
 		close(open_input(given.image, &size));
 }
 
+/* Whether tests= selects a measurement: one of the user's benchmarks, or else one of ours. */
+static bool selects_measurement(const struct kernel *kernel, const char *globs, bool users)
+{
+	for_each_element(struct test, test, kernel->tests)
+		if (test->kind == TEST_MEASUREMENT && catalog_selects_test(globs, test) &&
+		    g_str_has_prefix(test->name, CODE_TEST_PREFIX) == users)
+			return true;
+	return false;
+}
+
+static bool runs_code(const struct kernel *kernel, const struct options *options)
+{
+	if (!kernel->code)
+		return false;
+	if (options->workload_name)
+		return code_module_find(&kernel->code->module, options->workload_name);
+	return !options->tests || selects_measurement(kernel, options->tests, true);
+}
+
+/* The user's benchmarks choose their number of runs by how long one takes. */
 static bool takes_samples(const struct kernel *kernel, const struct options *options)
 {
-	for (unsigned i = 0; i < kernel->tests->len && options->tests; i++) {
-		const struct test *test = &g_array_index(kernel->tests, struct test, i);
-
-		if (test->kind == TEST_MEASUREMENT && catalog_selects_test(options->tests, test))
-			return true;
-	}
-	return !options->tests || options->events || options->raw;
+	if (options->tests && selects_measurement(kernel, options->tests, false))
+		return true;
+	return !runs_code(kernel, options) && (!options->tests || options->events || options->raw);
 }
 
 static char *checked_options(const struct kernel *kernel, char **words, bool simulated,
@@ -83,9 +103,14 @@ static char *checked_options(const struct kernel *kernel, char **words, bool sim
 	g_autofree char *line = vendor_events_encode(typed, target);
 
 	kernel_check_options(kernel, line, options);
-	if (!simulated || options->samples || !takes_samples(kernel, options))
-		return g_steal_pointer(&line);
-	return g_strconcat(line, *line ? " " : "", SIMULATOR_SAMPLES, NULL);
+
+	GString *all = g_string_new(line);
+
+	if (simulated && !options->samples && takes_samples(kernel, options))
+		g_string_append(all, " " SIMULATOR_SAMPLES);
+	if (simulated && !options_has(options, "limit") && runs_code(kernel, options))
+		g_string_append(all, " " SIMULATOR_LIMIT);
+	return g_strchug(g_string_free(all, false));
 }
 
 static char *temporary_image(const struct kernel *kernel, const char *line)
@@ -134,13 +159,13 @@ COMMAND(run, .usage = "[OPTION=VALUE...] [-- QEMU-ARG...]", .most = ANY_NUMBER,
                 TEXT_FLAG("accel", &given.accelerator, ACCELERATORS,
                           "default: KVM, unless it is absent or slower"),
                 TEXT_FLAG("firmware", &given.firmware, FIRMWARES,
-                          "default: bios; direct with KVM or --sim"),
+                          "default: bios; direct with KVM, --sim or code"),
                 TEXT_FLAG("cpus", &given.cpus, "N", "default: 2, or the simulator's choice"),
                 TEXT_FLAG("memory", &given.memory, "MIB",
                           "default: 512, or the simulator's choice"),
                 TEXT_FLAG("media", &given.medium, MEDIA, "how the image is attached (default: cd)"),
                 TEXT_FLAG("image", &given.image, "FILE", "boot what 'pmuscope image' wrote"),
-                KERNEL_FLAG(&given.kernel),
+                KERNEL_FLAG(&given.kernel), CODE_FLAGS(&given.code),
                 TEXT_FLAG("sim", &given.sim, "PROFILE|DUMP", "simulate this machine's PMU"),
                 TEXT_FLAG("fault", &given.fault, "NAME", "plant a hardware bug in the simulator"),
                 SWITCH_FLAG("noisy", &given.noisy, "add stalls, jitter and SMIs to the simulator"),
@@ -159,7 +184,11 @@ COMMAND(run, .usage = "[OPTION=VALUE...] [-- QEMU-ARG...]", .most = ANY_NUMBER,
 	if (given.sim)
 		given.sim = (char *)dump_lasting_name(given.sim);
 
-	const struct kernel *kernel = kernel_load(given.kernel);
+	struct kernel *kernel = kernel_load(given.kernel);
+
+	code_request_guard(&given.code, given.log);
+	kernel_add_code(kernel, &given.code);
+
 	g_auto(GStrv) simulator = simulator_flags();
 	struct options options;
 	g_autofree char *line = checked_options(kernel, arguments->words, simulator, &options);
@@ -171,6 +200,7 @@ COMMAND(run, .usage = "[OPTION=VALUE...] [-- QEMU-ARG...]", .most = ANY_NUMBER,
 	        .firmware = choose("--firmware", given.firmware, FIRMWARES),
 	        .kernel = kernel->path,
 	        .options = line,
+	        .module = kernel->code ? memory_file(kernel->code->bytes) : NULL,
 	        .image = given.image,
 	        .medium = choose("--media", given.medium, MEDIA),
 	        .extra = arguments->passed,
@@ -185,7 +215,7 @@ COMMAND(run, .usage = "[OPTION=VALUE...] [-- QEMU-ARG...]", .most = ANY_NUMBER,
 	if (!given.accelerator && !simulator)
 		guest.accelerator = kvm_probe();
 	if (!given.firmware && !given.image && !given.medium &&
-	    (simulator || guest.accelerator == ACCEL_KVM))
+	    (simulator || kernel->code || guest.accelerator == ACCEL_KVM))
 		guest.firmware = FIRMWARE_DIRECT;
 	if (guest.firmware != FIRMWARE_DIRECT && !guest.image)
 		guest.image = temporary_image(kernel, line);

@@ -28,6 +28,7 @@ struct guest {
 	const char *cpus, *memory_mib; /* NULL for the default */
 	enum firmware firmware;
 	const char *kernel, *options; /* for FIRMWARE_DIRECT */
+	const char *module;           /* likewise, or NULL */
 	const char *image;            /* for the others */
 	enum medium medium;
 	char **extra; /* the user's own arguments to QEMU, or NULL */

@@ -58,6 +58,8 @@ static void add_image(GStrvBuilder *command, const struct guest *guest)
 static void add_kernel(GStrvBuilder *command, const struct guest *guest)
 {
 	ADD(command, "-kernel", guest->kernel, "-append", guest->options);
+	if (guest->module)
+		ADD(command, "-initrd", guest->module);
 	if (guest->simulator || guest->accelerator == ACCEL_KVM)
 		ADD(command, "-bios", "qboot.rom");
 }

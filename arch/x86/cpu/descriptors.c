@@ -14,6 +14,7 @@ enum stack {
 	STACK_FROM_USER,
 	STACK_NMI,
 	STACK_FATAL,
+	STACK_TRAP,
 	STACKS
 };
 
@@ -72,6 +73,13 @@ void idt_set_stub(unsigned vector, interrupt_stub *stub)
 void idt_use_nmi_stack(bool use)
 {
 	idt[VECTOR_NMI].stack = use ? STACK_NMI : 0;
+}
+
+void idt_use_trap_stack(bool use)
+{
+	for (unsigned vector = 0; vector < VECTORS; vector++)
+		if (!ist_of(vector))
+			idt[vector].stack = use ? STACK_TRAP : 0;
 }
 
 void idt_init(void)

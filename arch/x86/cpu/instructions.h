@@ -74,6 +74,13 @@ ALWAYS_INLINE uint64_t tsc_now(void)
 	return high << 32 | low;
 }
 
+ALWAYS_INLINE void cr4_set(uint64_t mask)
+{
+	uint64_t value;
+
+	asm volatile("mov %%cr4, %0; or %1, %0; mov %0, %%cr4" : "=&r"(value) : "r"(mask) : "cc");
+}
+
 ALWAYS_INLINE void memory_fence(void)
 {
 	asm volatile("mfence" ::: "memory");

@@ -33,7 +33,11 @@
 
 #define CR0_LONG_MODE 0x80010033 /* PG, WP, NE, ET, MP, PE; caches on, which INIT turns off */
 #define CR4_LONG_MODE 0x00000060 /* MCE, PAE */
-#define MSR_EFER 0xc0000080      /* IA32_EFER */
+#define CR4_PCE 0x100            /* ring 3 may use RDPMC */
+#define CR4_OSFXSR 0x200
+#define CR4_OSXMMEXCPT 0x400
+#define CR4_OSXSAVE 0x40000
+#define MSR_EFER 0xc0000080 /* IA32_EFER */
 #define EFER_LME 0x100
 
 #define RFLAGS_FIXED 0x002

@@ -6,9 +6,11 @@
 
 #include "arch/x86/cpu/layout.h"
 
+extern const char image_end[];
+
 static uint64_t linked_address(uint64_t address)
 {
-	return address < -KERNEL_OFFSET ? address + KERNEL_OFFSET : address;
+	return address < (uintptr_t)image_end - KERNEL_OFFSET ? address + KERNEL_OFFSET : address;
 }
 
 static int compare(const void *key, const void *element)

@@ -1,4 +1,4 @@
-/* The kernel's own functions, by address. */
+/* Functions, by address. */
 #pragma once
 
 #include "lib/bits.h"
@@ -8,9 +8,9 @@ struct symbol {
 	const char *name;
 };
 
-/* Sorted by address. The build generates them from a first link. */
-extern const struct symbol symbols[];
-extern const size_t symbol_count;
+/* Sorted by address. The build generates them from a first link; the user's code adds its own. */
+extern const struct symbol *symbols;
+extern size_t symbol_count;
 
 /* The function that holds the address, as ring 0 or as ring 3 sees it; else NULL. */
 const struct symbol *symbol_at(uint64_t address);

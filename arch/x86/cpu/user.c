@@ -7,6 +7,8 @@ struct user_entry {
 	uint64_t rip, argument;
 };
 
+struct loaded_code loaded_code;
+
 static uint64_t user_stack[512] __attribute__((aligned(16)));
 static struct resume_point in_kernel;
 

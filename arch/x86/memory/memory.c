@@ -61,6 +61,20 @@ void *memory_keep(size_t size)
 	return zeroed(take(reachable, size, PAGE_SIZE, true), size);
 }
 
+void *memory_keep_untouched(size_t size, size_t alignment)
+{
+	const uint64_t physical = take(reachable, size, alignment, true);
+
+	return physical ? ram_pointer(physical) : NULL;
+}
+
+void memory_reserve(struct range range)
+{
+	range = (struct range){align_down(range.start, PAGE_SIZE), align_up(range.end, PAGE_SIZE)};
+	ranges_remove(&available, range);
+	ranges_remove(&unkept, range);
+}
+
 uint64_t memory_keep_low_page(void)
 {
 	/* Some firmware scribbles on the first 64 KiB, whatever its map says. */

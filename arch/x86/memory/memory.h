@@ -29,6 +29,12 @@ uint64_t memory_total(void);
 /* Zeroed and page-aligned, for good. NULL if memory is short. */
 void *memory_keep(size_t size);
 
+/* The same, but aligned as asked and not zeroed. */
+void *memory_keep_untouched(size_t size, size_t alignment);
+
+/* Takes a range out of the free memory, for good. */
+void memory_reserve(struct range range);
+
 /* The physical address of a free page below 1 MiB, for good; or 0. */
 uint64_t memory_keep_low_page(void);
 

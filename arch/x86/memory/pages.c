@@ -59,6 +59,7 @@ void pages_init(const struct boot_info *boot)
 	const struct range loaded = {load_address, load_address + image_size};
 	const struct ranges *ram = memory_init(&boot->ram, loaded);
 
+	memory_reserve(boot->module);
 	root = memory_keep(PAGE_SIZE);
 	asm volatile("mov %%cr3, %0" : "=r"(boot_root));
 	image_load_address = load_address;
@@ -113,6 +114,11 @@ static void *map_anywhere(uint64_t physical, size_t size, uint64_t flags)
 volatile void *map_device(uint64_t physical, size_t size)
 {
 	return map_anywhere(physical, size, PTE_WRITABLE | PTE_UNCACHED);
+}
+
+bool map_user(uint64_t virtual, uint64_t physical, uint64_t size, bool writable)
+{
+	return map_range(virtual, physical, size, PTE_USER | (writable ? PTE_WRITABLE : 0));
 }
 
 struct bytes map_firmware(uint64_t physical, size_t size)

@@ -18,6 +18,9 @@ uint64_t image_physical(const void *symbol);
 /* Uncached. NULL if the address is beyond the CPU's reach or memory is short. */
 volatile void *map_device(uint64_t physical, size_t size);
 
+/* Whole pages, for both rings, at an address in the lower half. False if memory is short. */
+bool map_user(uint64_t virtual, uint64_t physical, uint64_t size, bool writable);
+
 /* Read-only; empty on failure. */
 struct bytes map_firmware(uint64_t physical, size_t size);
 

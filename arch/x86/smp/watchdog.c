@@ -8,7 +8,7 @@
 uint64_t watchdog_progress;
 
 static PER_CPU struct {
-	uint64_t progress_seen, seen_at;
+	uint64_t progress_seen, seen_at, period_ticks;
 	bool lenient;
 } watchdog;
 
@@ -24,20 +24,26 @@ static void on_tick(struct trap_frame *frame)
 	if (THIS_CPU(watchdog).lenient ||
 	    THIS_CPU(watchdog).progress_seen != ONCE(watchdog_progress))
 		note_progress();
-	else if (tsc_now() - THIS_CPU(watchdog).seen_at > tsc_ticks(WATCHDOG_PERIOD) / 2)
+	else if (tsc_now() - THIS_CPU(watchdog).seen_at > THIS_CPU(watchdog).period_ticks / 2)
 		fault_raise(frame, FAULT_TIMEOUT);
 }
 
-void watchdog_start(void)
+void watchdog_start_for(uint64_t period)
 {
-	const uint64_t counts = scale_u64(tsc_ticks(WATCHDOG_PERIOD), apic_timer_rate.counts,
-	                                  apic_timer_rate.ticks) /
-	                        128;
+	const uint64_t ticks = tsc_ticks(period);
+	const uint64_t counts =
+	        scale_u64(ticks, apic_timer_rate.counts, apic_timer_rate.ticks) / 128;
 
+	THIS_CPU(watchdog).period_ticks = ticks;
 	note_progress();
 	trap_set_handler(VECTOR_WATCHDOG, on_tick);
 	apic_timer_set(APIC_TIMER_PERIODIC | VECTOR_WATCHDOG, APIC_TIMER_BY_128);
 	apic_write(APIC_TIMER_INITIAL, min_u64(counts, UINT32_MAX));
+}
+
+void watchdog_start(void)
+{
+	watchdog_start_for(WATCHDOG_PERIOD);
 }
 
 void watchdog_stop(void)

@@ -18,6 +18,7 @@ static inline void watchdog_feed(void)
 }
 
 void watchdog_start(void);
+void watchdog_start_for(uint64_t period); /* in microseconds, at most 2 * WATCHDOG_PERIOD */
 void watchdog_stop(void);
 
 /*
