@@ -19,7 +19,7 @@
 #define NODE_MIB 2048    /* at least: several times the largest L3 */
 
 static struct {
-	char *list, *dump, *machine, *fault, *seed, *delay, *cpus, *memory, *stats;
+	char *list, *dump, *machine, *fault, *seed, *delay, *cpus, *memory, *stats, *disturb;
 	gboolean build, noisy, guest, lock_x2apic;
 } request;
 
@@ -36,6 +36,8 @@ static const GOptionEntry options[] = {
         OPTION(fault, FILENAME, "NAME", "Plant a hardware bug"),
         OPTION(seed, FILENAME, "N", "Seed for everything random (1)"),
         OPTION(noisy, NONE, NULL, "Add stalls, jitter, SMIs and state left by firmware"),
+        OPTION(disturb, FILENAME, "KIND:LENGTH:PERIOD,...",
+               "Hold CPU 0 up; the times are in microseconds"),
         OPTION(guest, NONE, NULL, "Run under a hypervisor: costly MSRs and late interrupts"),
         {"lock-x2apic", .arg_data = &request.lock_x2apic,
          .description = "Start as if firmware had locked x2APIC mode on"},
@@ -132,6 +134,17 @@ static void check_applies(const struct fault *fault, const char *name)
 	refuse("fault '%s' does not apply to %s; it does to %s", fault->name, name, fault->profile);
 }
 
+static void check_disturbances(const char *name)
+{
+	const char *complaint = disturbances_parse(machine.options.disturbances, request.disturb);
+
+	if (complaint)
+		refuse("--disturb %s: %s", request.disturb, complaint);
+	if (machine.options.disturbances[DISTURB_STEAL].period && !is_guest(machine.cpus))
+		refuse("--disturb steal needs a guest, such as skylake-guest, and %s is none",
+		       name);
+}
+
 static uint64_t node_mib(void)
 {
 	const unsigned least = machine.sockets * LEAST_MIB;
@@ -172,6 +185,12 @@ static char *plugin_argument(const GPtrArray *description, const char *name)
 	        number("seed", request.seed, 1, 0, UINT64_MAX), request.noisy,
 	        number("delay", request.delay, DEFAULT_DELAY, 0, MOST_DELAY), node_mib(),
 	        request.lock_x2apic);
+	if (request.disturb) {
+		g_autoptr(GString) list = g_string_new(request.disturb);
+
+		g_string_replace(list, ",", ",,", 0);
+		g_string_append_printf(argument, ",disturb=%s", list->str);
+	}
 	if (request.stats) {
 		const int descriptor = creat(request.stats, 0666);
 
@@ -250,6 +269,8 @@ G_NORETURN static void run(char **qemu_arguments)
 		refuse("%s has no x2APIC to lock", name);
 	if (fault)
 		check_applies(fault, name);
+	if (request.disturb)
+		check_disturbances(name);
 
 	add_option(command, "-accel", "tcg,thread=single");
 	add_option(command, "-icount", "shift=0,sleep=off");

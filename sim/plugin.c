@@ -246,6 +246,9 @@ int qemu_plugin_install(uint64_t id, const void *info G_GNUC_UNUSED, int argc, c
 	        .delay = number(arguments, "delay"),
 	        .node_bytes = number(arguments, "node-mib") << 20,
 	};
+	if (g_environ_getenv(arguments, "disturb"))
+		disturbances_parse(machine.options.disturbances,
+		                   g_environ_getenv(arguments, "disturb"));
 	if (g_environ_getenv(arguments, "stats-fd"))
 		qemu_plugin_register_atexit_cb(id, write_stats,
 		                               fdopen(number(arguments, "stats-fd"), "w"));

@@ -11,6 +11,7 @@
 #define SIM_SIM_H
 
 #include "sim/machine/cpuid.h"
+#include "sim/machine/disturbance.h"
 
 #define MAX_CPUS 1024
 #define MAX_UNITS 32
@@ -178,6 +179,7 @@ struct options {
 	bool noisy, x2apic_locked;
 	unsigned delay;      /* cycles from raising an interrupt to its delivery */
 	uint64_t node_bytes; /* RAM in each socket */
+	struct disturbance disturbances[DISTURB_KINDS];
 };
 
 struct machine {
@@ -203,6 +205,12 @@ static inline struct leaf cpu_leaf(const struct cpu *cpu, uint32_t number, uint3
 static inline bool is_guest(const struct cpu *cpu)
 {
 	return cpu->id.guest;
+}
+
+/* A guest sees KVM's leaves, behind the simulator's own, only when time is to be stolen. */
+static inline bool offers_steal_time(const struct cpu *cpu)
+{
+	return is_guest(cpu) && machine.options.disturbances[DISTURB_STEAL].period;
 }
 
 /* Units */
@@ -326,6 +334,8 @@ void timer_cancel(struct cpu *cpu, struct timer *timer);
 /* Services */
 
 void count_event(struct cpu *cpu, enum event event);
+/* No handler runs, but every CPU counts an SMI, as when firmware gathers them all. */
+void machine_count_smi(void);
 /* Raises the core counters' interrupt through LVTPC. It arrives after the delivery delay. */
 void raise_pmi(struct cpu *cpu);
 /* PERF_CAPABILITIES bits 5:0, by model: 0x3F with architectural LBR. */

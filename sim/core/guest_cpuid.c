@@ -10,6 +10,8 @@
 
 #define SIGNATURE_LEAF 0x40000000U
 #define TEXT_LEAVES 4
+#define KVM_LEAF 0x40000100U
+#define KVM_FEATURE_STEAL_TIME BIT(5)
 #define CRYSTAL_MHZ 1000 /* the rate of QEMU's APIC timer */
 
 #define ALL 0xffffffffU
@@ -34,7 +36,7 @@ static const struct rule {
         {2, 2, WHOLE},
         {4, 4, WHOLE, .indexed = true},
         {5, 5, .emulated = true},
-        {6, 6, {0, 0, LEAF6_ECX_APERF}, .emulated = true},
+        {6, 6, {LEAF6_EAX_THERMAL_SENSOR | LEAF6_EAX_TURBO, 0, LEAF6_ECX_APERF}, .emulated = true},
         {0xa, 0xa, WHOLE},
         {0xb, 0xb, WHOLE, .indexed = true},
         {0x1a, 0x1a, WHOLE},
@@ -50,12 +52,13 @@ static const struct rule {
                   EXT1_ECX_LLC_COUNTERS},
          .emulated = true},
         {0x80000002, 0x80000006, WHOLE},
-        {0x80000007, 0x80000007, {0, 0, 0, EXT7_EDX_INVARIANT_TSC}},
+        {0x80000007, 0x80000007, {0, 0, 0, EXT7_EDX_INVARIANT_TSC | EXT7_EDX_BOOST}},
         {0x80000008, 0x80000008, {0, EXT8_EBX_IRPERF | EXT8_EBX_BRS, ALL}, .emulated = true},
         {0x80000019, 0x80000019, WHOLE},
         {0x8000001b, 0x8000001b, WHOLE},
         {0x8000001d, 0x8000001d, WHOLE, .indexed = true},
         {0x8000001e, 0x8000001e, WHOLE},
+        {0x80000021, 0x80000021, {EXT21_EAX_PREFETCH_CONTROL}},
         {0x80000022, 0x80000022, WHOLE},
         {0x80000026, 0x80000026, WHOLE, .indexed = true},
 };
@@ -129,6 +132,16 @@ static struct leaf signature(unsigned index)
 	        .eax = words[index][0], words[index][1], words[index][2], words[index][3]};
 }
 
+static struct leaf kvm_leaf(unsigned index)
+{
+	uint32_t name[3] = {0};
+
+	if (index)
+		return (struct leaf){.eax = KVM_FEATURE_STEAL_TIME};
+	strcpy((char *)name, "KVMKVMKVM");
+	return (struct leaf){.eax = KVM_LEAF + 1, name[0], name[1], name[2]};
+}
+
 struct leaf guest_cpuid(const struct cpu *cpu, struct leaf emulated)
 {
 	const uint32_t number = emulated.number;
@@ -137,6 +150,8 @@ struct leaf guest_cpuid(const struct cpu *cpu, struct leaf emulated)
 
 	if (number - SIGNATURE_LEAF <= TEXT_LEAVES)
 		return signature(number - SIGNATURE_LEAF);
+	if (number - KVM_LEAF <= 1 && offers_steal_time(cpu))
+		return kvm_leaf(number - KVM_LEAF);
 	if (number > cpu_leaf(cpu, number & BIT(31), 0).eax)
 		return (struct leaf){0};
 	if (number == 0xd)

@@ -70,6 +70,14 @@ void count_event(struct cpu *cpu, enum event event)
 	NOTIFY(cpu, cpu->watchers[WATCH_EVENTS], event, event);
 }
 
+void machine_count_smi(void)
+{
+	for_each_cpu(cpu) {
+		NOTIFY(cpu, cpu->units, interrupt, VECTOR_SMI);
+		count_event(cpu, EVENT_SMIS);
+	}
+}
+
 /* SplitMix64 */
 uint64_t random_bits(struct cpu *cpu)
 {

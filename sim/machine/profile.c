@@ -106,6 +106,7 @@ static void describe_zen(struct cpuid *cpuid, const struct amd_profile *amd,
 	set_levels(cpuid, seat);
 	set_caches(cpuid, 0x8000001d, seat, true);
 	cpuid_edit(cpuid, 6, 0)->ecx = LEAF6_ECX_APERF;
+	cpuid_edit(cpuid, 0x80000007, 0)->edx |= EXT7_EDX_BOOST;
 	cpuid_edit(cpuid, 0x80000001, 0)->ecx |= EXT1_ECX_TOPOEXT | EXT1_ECX_CORE_COUNTERS |
 	                                         EXT1_ECX_NB_COUNTERS | EXT1_ECX_LLC_COUNTERS;
 	cpuid_edit(cpuid, 0x80000008, 0)->ebx = EXT8_EBX_IRPERF | (amd->brs ? EXT8_EBX_BRS : 0);
@@ -113,6 +114,7 @@ static void describe_zen(struct cpuid *cpuid, const struct amd_profile *amd,
 	                               seat->package});
 	if (!amd->perfmon_v2)
 		return;
+	cpuid_edit(cpuid, 0x80000021, 0)->eax = EXT21_EAX_PREFETCH_CONTROL;
 	cpuid_set(cpuid, (struct leaf){
 	                         .number = 0x80000022,
 	                         .eax = EXT22_EAX_PERFMON_V2 |
@@ -182,6 +184,7 @@ static void describe_intel(struct cpuid *cpuid, const struct profile *profile,
 	           "GenuineIntel");
 	cpuid_edit(cpuid, 0x80000000, 0)->eax = 0x80000008;
 	cpuid_edit(cpuid, 1, 0)->ecx = LEAF1_ECX_PDCM;
+	cpuid_edit(cpuid, 6, 0)->eax = LEAF6_EAX_THERMAL_SENSOR | LEAF6_EAX_TURBO;
 	cpuid_edit(cpuid, 6, 0)->ecx = LEAF6_ECX_APERF;
 	cpuid_set(cpuid, (struct leaf){7, .ebx = intel->tsx ? LEAF7_EBX_TSX : 0,
 	                               .edx = (profile->kinds[1].cores ? LEAF7_EDX_HYBRID : 0) |

@@ -23,14 +23,10 @@ static void plan_smi(struct cpu *cpu, struct noise *noise)
 	timer_set(cpu, &noise->smi, SMI_GAP + random_below(cpu, 2 * SMI_GAP));
 }
 
-/* No handler runs: time passes, and every CPU counts an SMI, as when firmware gathers them all. */
 static void smi(struct cpu *cpu, void *state)
 {
 	cpu_stall(cpu, SMI_NANOSECONDS, SMI_NANOSECONDS);
-	for_each_cpu(each_cpu) {
-		NOTIFY(each_cpu, each_cpu->units, interrupt, VECTOR_SMI);
-		count_event(each_cpu, EVENT_SMIS);
-	}
+	machine_count_smi();
 	plan_smi(cpu, state);
 }
 

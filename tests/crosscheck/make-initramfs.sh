@@ -1,5 +1,5 @@
 #!/bin/bash
-# Packs this machine's perf and BusyBox, the guest's scripts and the given programs.
+# Packs this machine's perf, BusyBox and rt-tests, the guest's scripts and the given programs.
 # Usage: make-initramfs.sh OUTPUT PROGRAM...
 set -euo pipefail
 
@@ -11,7 +11,7 @@ root=$(mktemp -d)
 trap 'rm -rf "$root"' EXIT
 
 mkdir "$root"/{bin,dev,proc,sys,tmp}
-for tool in "$(command -v perf)" "$(command -v busybox)"; do
+for tool in $(command -v perf busybox cyclictest oslat); do
 	cp "$tool" "$root/bin"
 	{ ldd "$tool" || true; } | { grep -o '/[^ ]*' || true; } | xargs -r cp -L --parents -t "$root"
 done

@@ -1,0 +1,1 @@
+$(BUILD)/unit/soak_test: $(BUILD)/sanitized/tools/soak/period.o
