@@ -96,13 +96,22 @@ struct xsaves {
 	bool restore;
 };
 
-/* What a core counter can count. The first five follow the clock, the rest count_event(). */
+/* What a core counter can count. Those up to EVENT_IN_CYCLES follow the clock, the rest
+ * count_event(). */
 enum event {
 	EVENT_NEVER,
 	EVENT_CYCLES,
 	EVENT_INSTRUCTIONS,
 	EVENT_REFERENCE_CYCLES,
 	EVENT_SLOTS,
+	EVENT_HEAVY_SLOTS, /* of those that retire */
+	EVENT_WRONG_PATH_SLOTS,
+	EVENT_RECOVERY_SLOTS,
+	EVENT_FETCH_LATENCY_SLOTS,
+	EVENT_FETCH_BANDWIDTH_SLOTS,
+	EVENT_MEMORY_SLOTS,
+	EVENT_CORE_SLOTS,
+	EVENT_IN_CYCLES, /* no event: the slots beside it are counted in whole cycles */
 	EVENT_BRANCHES,
 	EVENT_TAKEN_BRANCHES,
 	EVENT_BRANCH_MISSES,
@@ -128,6 +137,7 @@ enum event {
 	EVENT_STORE_REMOTE,
 	EVENT_STORE_TLB_MISSES,
 	EVENT_STORE_WALKS,
+	EVENT_TAGGED_LOADS, /* that PEBS timed, and found slower than its threshold */
 	EVENT_PREFETCHES,
 	EVENT_INTERRUPTS,
 	EVENT_SMIS,

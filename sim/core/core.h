@@ -66,6 +66,7 @@ static inline bool is_watched(const struct cpu *cpu)
 
 /* Copies from or to the running CPU's linear address. Returns false where it would fault. */
 bool guest_copy(uint64_t linear, void *data, size_t size, bool write);
+bool guest_page_is_dirty(uint64_t linear);
 
 /* memory.c */
 

@@ -4,6 +4,7 @@
 
 #define PAGE_PRESENT BIT(0)
 #define PAGE_WRITABLE BIT(1)
+#define PAGE_DIRTY BIT(6)
 #define PAGE_LARGE BIT(7)
 #define PAGE_FRAME BITS(51, 12)
 #define LEVEL_BITS 9
@@ -59,6 +60,11 @@ static uint64_t walk(struct access *access)
 			return (entry & ~PAGE_WRITABLE) | writable;
 		}
 	}
+}
+
+bool guest_page_is_dirty(uint64_t linear)
+{
+	return walk(&(struct access){.linear = linear}) & PAGE_DIRTY;
 }
 
 bool guest_copy(uint64_t linear, void *data, size_t size, bool write)

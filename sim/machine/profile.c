@@ -183,8 +183,9 @@ static void describe_intel(struct cpuid *cpuid, const struct profile *profile,
 	                                 : 0xd,
 	           "GenuineIntel");
 	cpuid_edit(cpuid, 0x80000000, 0)->eax = 0x80000008;
-	cpuid_edit(cpuid, 1, 0)->ecx = LEAF1_ECX_PDCM;
+	cpuid_edit(cpuid, 1, 0)->ecx = LEAF1_ECX_DTES64 | LEAF1_ECX_PDCM;
 	cpuid_edit(cpuid, 6, 0)->eax = LEAF6_EAX_THERMAL_SENSOR | LEAF6_EAX_TURBO;
+	cpuid_edit(cpuid, 1, 0)->edx |= LEAF1_EDX_DS;
 	cpuid_edit(cpuid, 6, 0)->ecx = LEAF6_ECX_APERF;
 	cpuid_set(cpuid, (struct leaf){7, .ebx = intel->tsx ? LEAF7_EBX_TSX : 0,
 	                               .edx = (profile->kinds[1].cores ? LEAF7_EDX_HYBRID : 0) |

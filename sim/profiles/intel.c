@@ -46,3 +46,19 @@ PROFILE(lunarlake, .name = "lunarlake", .about = "Intel Lunar Lake: two core typ
         .kinds = {{.cores = 4, .id = 0x40000003, .counters = 10, .fixed_mask = 0xf},
                   {.cores = 4, .id = 0x20000003, .counters = 8, .fixed_mask = 0x77}},
         .intel = {.version = 6, .counters = 8, .fixed = 3, .arch_lbr = true});
+
+static void make_panther_lake(struct cpuid *cpuid)
+{
+	const bool atom = cpuid_get(cpuid, 0x1a, 0).eax >> 24 == CORE_TYPE_ATOM;
+	const struct leaf counters = cpuid_get(cpuid, 0x23, 1);
+
+	cpuid_set_model(cpuid, 6, 0xcc, 2);
+	cpuid_edit(cpuid, 0x1a, 0)->eax = atom ? 0x20000004 : 0x40000004;
+	cpuid_edit(cpuid, 0x23, 0)->eax |= LEAF23_EAX_PEBS;
+	/* The real parts' groups, but for the upper halves of the YMM registers. */
+	cpuid_set(cpuid, (struct leaf){0x23, 4, .ebx = atom ? 0x60020338 : 0x60020378});
+	cpuid_set(cpuid, (struct leaf){0x23, 5, counters.eax, 3, counters.ebx, 1});
+}
+
+PROFILE(pantherlake, .name = "pantherlake", .about = "Intel Panther Lake: architectural PEBS",
+        .like = "lunarlake", .adjust = make_panther_lake);

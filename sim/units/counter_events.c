@@ -148,6 +148,10 @@ static uint64_t offcore_events(uint64_t response)
 
 uint64_t intel_events(uint64_t select, const uint64_t offcore[2])
 {
+	uint64_t events;
+
+	if (intel_topdown_events(select, &events))
+		return events;
 	switch (select & (SELECT_UMASK | SELECT_EVENT)) {
 	case 0x01b7:
 	case 0x012a:
@@ -165,5 +169,9 @@ uint64_t intel_events(uint64_t select, const uint64_t offcore[2])
 
 uint64_t amd_events(unsigned code, uint64_t select)
 {
+	uint64_t events;
+
+	if (amd_topdown_events(code, select, &events))
+		return events;
 	return apply_threshold(look_up(amd_rows, G_N_ELEMENTS(amd_rows), code, select), select);
 }

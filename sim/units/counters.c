@@ -8,10 +8,9 @@
 #include "sim/machine/leaves.h"
 #include "sim/units/intel_models.h"
 
-#define CLOCK_EVENTS BITS(EVENT_SLOTS, EVENT_CYCLES)
+#define CLOCK_EVENTS BITS(EVENT_IN_CYCLES, EVENT_CYCLES)
 #define BRANCH_EVENTS BITS(EVENT_FAR_BRANCHES, EVENT_BRANCHES)
 #define FETCH_EVENTS BITS(EVENT_ITLB_WALKS, EVENT_FETCHES)
-#define SLOTS_PER_CYCLE 4
 #define ECHO_CYCLES 400
 
 static struct unit counters_unit;
@@ -130,31 +129,39 @@ static bool is_held(struct cpu *cpu, unsigned counter)
 	return held;
 }
 
-/* The counters are in sync. Those that overflow together share one interrupt. */
-static void overflow(struct cpu *cpu, struct counters *counters, uint64_t overflowed)
+void counters_interrupt(struct cpu *cpu, struct counters *counters, uint64_t mask)
 {
-	bool interrupts = false, raises = false;
+	bool raises = false;
 
-	if (!planted(&no_status))
-		counters->status |= overflowed | (planted(&reserved_status) ? BIT(FIRST_FIXED) : 0);
-	for_each_bit(i, overflowed) {
-		if (planted(&jumps_at_wrap))
-			counters->all[i].value += 50;
-		if (counters->all[i].select & SELECT_INTERRUPT || planted(&always_interrupts)) {
-			interrupts = true;
-			raises |= !is_held(cpu, i);
-		}
-	}
-	if (interrupts && counters->raising)
+	for_each_bit(i, mask)
+		raises |= !is_held(cpu, i);
+	if (mask && counters->raising)
 		counters->raising(cpu, counters);
 	if (raises)
 		raise_pmi(cpu);
+}
+
+/* The counters are in sync. Those that overflow together share one interrupt. */
+static void overflow(struct cpu *cpu, struct counters *counters, uint64_t overflowed)
+{
+	uint64_t interrupting = 0;
+
+	if (!planted(&no_status))
+		counters->status |= overflowed | (planted(&reserved_status) ? BIT(FIRST_FIXED) : 0);
+	counters->armed |= overflowed & counters->precise;
+	for_each_bit(i, overflowed) {
+		if (planted(&jumps_at_wrap))
+			counters->all[i].value += 50;
+		if (counters->all[i].select & SELECT_INTERRUPT || planted(&always_interrupts))
+			interrupting |= BIT(i);
+	}
+	counters_interrupt(cpu, counters, interrupting);
 	counters_update(cpu, counters);
 }
 
 static bool counts_in_ring(const struct cpu *cpu, const struct counter *counter)
 {
-	if (planted(&no_ring_filter))
+	if (planted(&no_ring_filter) || counter->any_ring)
 		return counter->select & (SELECT_USER | SELECT_KERNEL);
 	return counter->select & (cpu->cpl ? SELECT_USER : SELECT_KERNEL);
 }
@@ -172,13 +179,22 @@ static bool advance(struct counter *counter, uint64_t count)
 
 static uint64_t read_clock(const struct cpu *cpu, uint64_t events)
 {
+	const struct topdown *topdown = &counters_of(cpu)->topdown;
+
+	if (events & TOPDOWN_EVENTS)
+		return topdown_total(cpu, topdown, events);
 	if (events & BIT(EVENT_CYCLES))
 		return cpu_cycles(cpu) / (planted(&slow_cycles) ? 64 : 1);
 	if (events & BIT(EVENT_REFERENCE_CYCLES))
 		return planted(&core_reference) ? cpu_cycles(cpu) : cpu_reference_cycles(cpu);
 	if (events & BIT(EVENT_SLOTS))
-		return cpu_cycles(cpu) * SLOTS_PER_CYCLE;
+		return cpu_cycles(cpu) * topdown->width;
 	return cpu_instructions(cpu) + (planted(&overcount) ? cpu_instructions(cpu) / 8 : 0);
+}
+
+static bool metrics_run(const struct counters *counters)
+{
+	return counters->global_control & STATUS_METRICS && counters->running & BIT(FIXED_SLOTS);
 }
 
 /* Returns those that overflowed. */
@@ -186,6 +202,9 @@ static uint64_t catch_up(const struct cpu *cpu, struct counters *counters)
 {
 	uint64_t overflowed = 0;
 
+	if (metrics_run(counters))
+		topdown_sync_metrics(cpu, &counters->topdown,
+		                     counts_in_ring(cpu, &counters->all[FIXED_SLOTS]));
 	for_each_bit(i, counters->clocked) {
 		struct counter *counter = &counters->all[i];
 		const uint64_t now = read_clock(cpu, counter->events);
@@ -208,11 +227,12 @@ void counters_sync(struct cpu *cpu, struct counters *counters)
 }
 
 /* No clock but that of cycles keeps in step with the timer, so for the others it is set early. */
-static uint64_t cycles_to_overflow(const struct counter *counter)
+uint64_t cycles_to_overflow(const struct counters *counters, unsigned index)
 {
+	const struct counter *counter = &counters->all[index];
 	const uint64_t left = counter->width_mask - (counter->value & counter->width_mask) + 1;
 
-	return counter->events & BIT(EVENT_CYCLES) ? left : MAX(left / SLOTS_PER_CYCLE, 1);
+	return counter->events & BIT(EVENT_CYCLES) ? left : MAX(left / counters->topdown.width, 1);
 }
 
 static void set_timer(struct cpu *cpu, struct counters *counters)
@@ -221,7 +241,7 @@ static void set_timer(struct cpu *cpu, struct counters *counters)
 
 	for_each_bit(i, counters->clocked)
 		if (counts_in_ring(cpu, &counters->all[i]))
-			soonest = MIN(soonest, cycles_to_overflow(&counters->all[i]));
+			soonest = MIN(soonest, cycles_to_overflow(counters, i));
 	timer_set(cpu, &counters->timer, soonest);
 }
 
@@ -244,13 +264,19 @@ void counters_update(struct cpu *cpu, struct counters *counters)
 			counter->seen = read_clock(cpu, counter->events);
 		}
 	}
+	if (metrics_run(counters)) {
+		topdown_sync_metrics(cpu, &counters->topdown, false);
+		events |= TOPDOWN_EVENTS;
+	}
 	watch(cpu, &counters_unit, WATCH_EVENTS,
 	      events & (~CLOCK_EVENTS | counters->far_overcount));
 	watch(cpu, &counters_unit, WATCH_BRANCHES, events & BRANCH_EVENTS);
-	watch(cpu, &counters_unit, WATCH_RETIRED, events & FETCH_EVENTS);
+	watch(cpu, &counters_unit, WATCH_RETIRED, events & (FETCH_EVENTS | TOPDOWN_EVENTS));
 	if (counters->running)
 		warm_caches();
 	set_timer(cpu, counters);
+	if (counters->updated)
+		counters->updated(cpu);
 }
 
 uint64_t counters_status(const struct cpu *cpu, const struct counters *counters)
@@ -327,22 +353,29 @@ static void count(struct cpu *cpu, void *state, enum event event)
 		step(cpu, counters, counting(cpu, counters, counters->far_overcount));
 }
 
-/* The front end fetches a line at a time. */
-static void count_fetch(struct cpu *cpu, void *state, const struct instruction *instruction)
+/* The front end fetches a line at a time. Returns the cycles that a miss takes, or 0. */
+static unsigned count_fetch(struct cpu *cpu, struct counters *counters, uint64_t address)
 {
-	struct counters *counters = state;
-	const uint64_t line = instruction->address / 64;
 	struct access access;
 
-	if (line == counters->fetched_line || !memory_fetch(cpu, instruction->address, &access))
-		return;
-	counters->fetched_line = line;
+	if (address / 64 == counters->fetched_line || !memory_fetch(cpu, address, &access))
+		return 0;
+	counters->fetched_line = address / 64;
 	count(cpu, counters, EVENT_FETCHES);
 	if (access.source != SOURCE_L1)
 		count(cpu, counters, EVENT_L1I_MISSES);
 	if (access.tlb != TLB_L1_HIT)
 		count(cpu, counters,
 		      access.tlb == TLB_WALK ? EVENT_ITLB_WALKS : EVENT_ITLB_L2_HITS);
+	return access.source == SOURCE_L1 ? 0 : access.latency;
+}
+
+static void retired(struct cpu *cpu, void *state, const struct instruction *instruction)
+{
+	struct counters *counters = state;
+
+	topdown_retire(&counters->topdown, instruction,
+	               count_fetch(cpu, counters, instruction->address));
 }
 
 static void tick(struct cpu *cpu, void *state)
@@ -365,6 +398,7 @@ static void reset(struct cpu *cpu, void *state)
 {
 	struct counters *counters = state;
 
+	counters->topdown.width = topdown_width(cpu);
 	counters->timer.fire = tick;
 	counters->timer.state = counters;
 	counters->far_overcount = planted(&iret_overcount)
@@ -373,5 +407,5 @@ static void reset(struct cpu *cpu, void *state)
 }
 
 UNIT(counters_unit, .name = "core counters", .present = has_counters,
-     .state_size = sizeof(struct counters), .reset = reset, .retired = count_fetch, .event = count,
+     .state_size = sizeof(struct counters), .reset = reset, .retired = retired, .event = count,
      .leaving_ring = leaving_ring);

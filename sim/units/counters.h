@@ -6,12 +6,16 @@
 #define SIM_UNITS_COUNTERS_H
 
 #include "sim/core/core.h"
+#include "sim/units/topdown.h"
 
 /* Counters are numbered by their bit in the global registers. */
 #define MAX_GENERAL 16
 #define FIRST_FIXED 32
 #define COUNTER_SLOTS 40
 
+#define FIXED_SLOTS (FIRST_FIXED + 3)
+
+#define STATUS_METRICS BIT(48)
 #define STATUS_BRANCHES_FROZEN BIT(58)
 
 /* An event select, as far as the vendors agree. */
@@ -30,6 +34,7 @@ struct counter {
 	uint64_t select; /* for a fixed counter, the equivalent of its control field */
 	uint64_t events; /* a bit for each enum event that it adds up */
 	uint64_t seen;   /* its clock at the last sync, if its event is one */
+	bool any_ring;
 };
 
 struct counters {
@@ -41,6 +46,11 @@ struct counters {
 	uint64_t leaky;         /* counters whose events leak into the SMT sibling's */
 	/* The vendor's part in raising a PMI. */
 	void (*raising)(struct cpu *cpu, struct counters *counters);
+	/* PEBS: the counters that record, those that have wrapped since, and its part in an update.
+	 */
+	uint64_t precise, armed;
+	void (*updated)(struct cpu *cpu);
+	struct topdown topdown;
 
 	uint64_t running, clocked; /* set by counters_update() */
 	uint64_t fetched_line;
@@ -51,6 +61,10 @@ struct counters *counters_of(const struct cpu *cpu);
 void counters_add(struct counters *counters, uint64_t mask, unsigned width);
 void counters_sync(struct cpu *cpu, struct counters *counters);
 void counters_update(struct cpu *cpu, struct counters *counters);
+/* At least this many cycles pass before a counter that follows the clock wraps. */
+uint64_t cycles_to_overflow(const struct counters *counters, unsigned index);
+/* Freezes what is set to freeze, and raises one PMI for all these counters. */
+void counters_interrupt(struct cpu *cpu, struct counters *counters, uint64_t mask);
 uint64_t counters_status(const struct cpu *cpu, const struct counters *counters);
 void counters_clear_status(struct cpu *cpu, struct counters *counters, uint64_t bits);
 void counters_set_status(struct cpu *cpu, struct counters *counters, uint64_t bits);

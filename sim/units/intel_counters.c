@@ -2,6 +2,7 @@
 #include "sim/units/intel_counters.h"
 
 #include "sim/machine/leaves.h"
+#include "sim/units/pebs_models.h"
 
 #define MSR_COUNTER 0xc1
 #define MSR_SELECT 0x186
@@ -81,6 +82,11 @@ FAULT(always_freezes, .name = "pmi-freeze-always",
       .about = "A PMI freezes the counters although DEBUGCTL bit 12 is clear", .profile = "skylake",
       .applies = can_freeze);
 
+struct intel *intel_of(const struct cpu *cpu)
+{
+	return unit_state(cpu, &intel_unit);
+}
+
 static struct location locate_counter(const struct intel *intel, uint32_t msr)
 {
 	/*
@@ -122,8 +128,9 @@ static bool has_global(const struct cpu *cpu, const struct intel *intel, uint32_
 		return intel->fixed_bits;
 	if (msr == MSR_STATUS_SET || msr == MSR_IN_USE)
 		return intel->version >= 4;
-	return intel->version >= 2 &&
-	       (msr == MSR_PEBS_ENABLE || (msr >= MSR_STATUS && msr <= MSR_STATUS_CLEAR));
+	if (msr == MSR_PEBS_ENABLE) /* with no PEBS behind it, it takes only 0 */
+		return intel->version >= 2 && !has_ds_pebs(cpu);
+	return intel->version >= 2 && msr >= MSR_STATUS && msr <= MSR_STATUS_CLEAR;
 }
 
 static struct location locate(const struct cpu *cpu, const struct intel *intel, uint32_t msr)
@@ -150,7 +157,7 @@ static uint64_t interrupting(const struct counters *counters)
 
 static uint64_t in_use(const struct counters *counters)
 {
-	uint64_t bits = interrupting(counters) ? IN_USE_INTERRUPT : 0;
+	uint64_t bits = interrupting(counters) || counters->precise ? IN_USE_INTERRUPT : 0;
 
 	for_each_bit(i, counters->present)
 		if (counters->all[i].select & (i < FIRST_FIXED ? SELECT_EVENT : SELECT_ENABLE))
@@ -176,6 +183,15 @@ static uint64_t read_global(const struct cpu *cpu, const struct intel *intel, ui
 	}
 }
 
+static uint64_t read_stored(const struct intel *intel, unsigned index)
+{
+	const struct counters *counters = intel->counters;
+
+	return index == METRICS
+	               ? topdown_metrics(&counters->topdown, counters->all[FIXED_SLOTS].value)
+	               : intel->stored[index];
+}
+
 static enum msr_result read_msr(struct cpu *cpu, void *state, uint32_t msr, uint64_t *value)
 {
 	const struct intel *intel = state;
@@ -187,7 +203,7 @@ static enum msr_result read_msr(struct cpu *cpu, void *state, uint32_t msr, uint
 	if (at.kind == GLOBAL)
 		*value = read_global(cpu, intel, msr);
 	else if (at.kind == STORED)
-		*value = intel->stored[at.index];
+		*value = read_stored(intel, at.index);
 	else if (at.kind == SELECT)
 		*value = intel->counters->all[at.index].select;
 	else
@@ -227,6 +243,9 @@ static bool write_counter(struct cpu *cpu, struct intel *intel, struct location 
 	if (intel->firmware & BIT(at.index))
 		violation(cpu, "pmc-firmware", "counter %u was written, but firmware is using it",
 		          at.index);
+	if (intel->counters->precise & intel->counters->running & BIT(at.index) &&
+	    (at.kind != SELECT || (value & SELECT_ENABLE && value != counter->select)))
+		violation(cpu, "pebs-running", "counter %u was changed while it records", at.index);
 	if (at.kind == SELECT) {
 		if (value & ~intel->select_bits || (value & SELECT_TSX_CHECKPOINT && at.index != 2))
 			return false;
@@ -241,6 +260,7 @@ static bool write_counter(struct cpu *cpu, struct intel *intel, struct location 
 		return false;
 	counter->value = planted(&not_truncated) ? value : value & counter->width_mask;
 	intel->written |= BIT(at.index);
+	intel->counters->armed &= ~BIT(at.index);
 	return true;
 }
 
@@ -252,7 +272,10 @@ static enum msr_result write_msr(struct cpu *cpu, void *state, uint32_t msr, uin
 	if (at.kind == ABSENT)
 		return MSR_UNCLAIMED;
 	counters_sync(cpu, intel->counters);
-	if (at.kind == STORED)
+	if (at.kind == STORED && at.index == METRICS)
+		topdown_set_metrics(&intel->counters->topdown, value,
+		                    intel->counters->all[FIXED_SLOTS].value);
+	else if (at.kind == STORED)
 		intel->stored[at.index] = value;
 	else if (at.kind == GLOBAL ? !write_global(cpu, intel, msr, value)
 	                           : !write_counter(cpu, intel, at, value))
@@ -271,7 +294,8 @@ static enum msr_result read_pmc(struct cpu *cpu, void *state, uint32_t selector,
 		return counters_read_pmc(cpu, intel->counters, index, value);
 	if (selector != RDPMC_METRICS || !has_stored(cpu, intel, METRICS))
 		return MSR_FAULT;
-	*value = intel->stored[METRICS];
+	counters_sync(cpu, intel->counters);
+	*value = read_stored(intel, METRICS);
 	return MSR_DONE;
 }
 

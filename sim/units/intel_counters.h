@@ -5,10 +5,12 @@
 #include "sim/units/counters.h"
 #include "sim/units/intel_models.h"
 
-#define STATUS_METRICS BIT(48)
+#define STATUS_PEBS_THRESHOLD BIT(54)
 #define STATUS_COUNTERS_FROZEN BIT(59)
 #define STATUS_CONDITION_CHANGED BIT(63)
-#define FIXED_SLOTS (FIRST_FIXED + 3)
+
+#define SELECT_ADAPTIVE BIT(34)
+#define FIXED_ADAPTIVE(j) BIT(32 + 4 * (j))
 
 /* Registers that only hold a value. */
 enum {
@@ -31,10 +33,12 @@ struct intel {
 	uint64_t stored[STORED_REGISTERS];
 	uint64_t written;  /* counters that have not run since they were written */
 	uint64_t firmware; /* counters that firmware holds */
+	void (*programmed)(struct cpu *cpu); /* PEBS has the last word on what a counter counts */
 };
 
 #define CAPABILITY_FULL_WIDTH BIT(13)
 
+struct intel *intel_of(const struct cpu *cpu);
 /* Works out which counters and register bits the CPU has. */
 void intel_enumerate(const struct cpu *cpu, struct intel *intel);
 /* Derives each counter's events from the registers, and reports what the errata forbid. */

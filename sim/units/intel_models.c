@@ -7,6 +7,7 @@
 #define ARCHITECTURAL_LBR 0x3f
 #define GRACEMONT 0x20000001
 #define CRESTMONT 0x20000002
+#define FIRST_8_WIDE_CORE 3 /* Lion Cove and Skymont, by their native model */
 #define SRF7 (BIT(EVENT_INSTRUCTIONS) | BIT(EVENT_BRANCHES))
 
 static const struct intel_model models[] = {
@@ -43,13 +44,16 @@ static const struct intel_model models[] = {
          .precise_period_in_64s = true},
         /* Skylake to Comet Lake; Ice Lake to Rocket Lake */
         {.models = "\x4e\x5e\x55\x8e\x9e\xa5\xa6", .lbr_format = 5, .placement = PLACE_HASWELL},
-        {.models = "\x6a\x6c\x7d\x7e\x8c\x8d\xa7", .lbr_format = 5},
+        {.models = "\x6a\x6c\x7d\x7e\x8c\x8d\xa7", .lbr_format = 5, .width = 5},
         /* Goldmont */
-        {.models = "\x5c\x5f", .lbr_format = 6, .far_overcount = SRF7},
-        /* Goldmont Plus and Tremont */
-        {.models = "\x7a\x86\x96\x9c", .lbr_format = 7, .far_overcount = SRF7},
+        {.models = "\x5c\x5f", .lbr_format = 6, .width = 3, .far_overcount = SRF7},
+        /* Goldmont Plus; Tremont */
+        {.models = "\x7a", .lbr_format = 7, .width = 3, .far_overcount = SRF7},
+        {.models = "\x86\x96\x9c", .lbr_format = 7, .far_overcount = SRF7},
         /* Golden Cove */
-        {.models = "\x8f\xcf\x97\x9a\xb7\xba\xbf", .placement = PLACE_GOLDEN_COVE},
+        {.models = "\x8f\xcf\x97\x9a\xb7\xba\xbf", .width = 6, .placement = PLACE_GOLDEN_COVE},
+        /* Redwood Cove */
+        {.models = "\xaa\xac\xad\xae\xb5", .width = 6},
         /* Sierra Forest; Clearwater Forest */
         {.models = "\xaf", .far_overcount = SRF7},
         {.models = "\xdd", .far_overcount = BIT(EVENT_INSTRUCTIONS)},
@@ -74,4 +78,24 @@ unsigned intel_lbr_format(const struct cpu *cpu)
 {
 	return cpu_leaf(cpu, 7, 0).edx & LEAF7_EDX_ARCH_LBR ? ARCHITECTURAL_LBR
 	                                                    : intel_model(cpu)->lbr_format;
+}
+
+unsigned intel_issue_width(const struct cpu *cpu)
+{
+	const unsigned width = intel_model(cpu)->width;
+
+	if (field_get(cpu->id.core_kind, BITS(23, 0)) >= FIRST_8_WIDE_CORE)
+		return 8;
+	if (cpu->id.core_kind == GRACEMONT)
+		return 5;
+	if (cpu->id.core_kind == CRESTMONT)
+		return 6;
+	return width ? width : 4;
+}
+
+bool intel_hides_metrics(const struct cpu *cpu)
+{
+	static const char raptor_and_meteor_lake[] = "\xb7\xba\xbf\xaa\xac";
+
+	return cpu->id.hybrid && strchr(raptor_and_meteor_lake, cpu->id.model);
 }

@@ -15,6 +15,7 @@ struct intel_model {
 	uint64_t far_overcount;   /* SRF7: the events that a far transfer adds to */
 	enum placement placement; /* of the big cores, on a hybrid */
 	unsigned lbr_format;
+	unsigned width; /* issue slots in a cycle, if neither 4 nor given by the core type */
 	unsigned minimum_period;
 	unsigned minimum_precise_period; /* for event 0x01C0 */
 	bool precise_period_in_64s;      /* BDM55 */
@@ -25,5 +26,8 @@ struct intel_model {
 };
 
 const struct intel_model *intel_model(const struct cpu *cpu);
+unsigned intel_issue_width(const struct cpu *cpu);
+/* Whether PERF_CAPABILITIES leaves out the metrics that the core has (erratum RPL018). */
+bool intel_hides_metrics(const struct cpu *cpu);
 
 #endif

@@ -1,6 +1,7 @@
 /* Which counters an Intel CPU has, what may run on each, and for how short a period. */
 #include "sim/machine/leaves.h"
 #include "sim/units/intel_counters.h"
+#include "sim/units/pebs_models.h"
 
 #define SELECT_ANY_THREAD BIT(21)
 #define SELECT_TSX BITS(33, 32)
@@ -97,6 +98,18 @@ static uint64_t status_bits(unsigned version)
 	       (version >= 4 ? BITS(60, 58) | BIT(55) : 0);
 }
 
+static void add_pebs_bits(const struct cpu *cpu, struct intel *intel)
+{
+	intel->capabilities |= pebs_capabilities(cpu);
+	if (pebs_model(cpu).format == PEBS_FORMAT_ARCHITECTURAL)
+		intel->status_bits |= STATUS_PEBS_THRESHOLD;
+	if (!has_adaptive_pebs(cpu))
+		return;
+	intel->select_bits |= SELECT_ADAPTIVE;
+	for_each_bit(j, intel->counters->present >> FIRST_FIXED)
+		intel->fixed_bits |= FIXED_ADAPTIVE(j);
+}
+
 void intel_enumerate(const struct cpu *cpu, struct intel *intel)
 {
 	const uint32_t extensions = has_leaf_23(cpu) ? cpu_leaf(cpu, 0x23, 0).ebx : 0;
@@ -120,7 +133,8 @@ void intel_enumerate(const struct cpu *cpu, struct intel *intel)
 	intel->capabilities =
 	        intel_lbr_format(cpu) |
 	        (intel->model->narrow_writes ? 0 : CAPABILITY_SMM_FREEZE | CAPABILITY_FULL_WIDTH) |
-	        (metrics && !cpu->id.hybrid ? CAPABILITY_METRICS : 0);
+	        (metrics && !intel_hides_metrics(cpu) ? CAPABILITY_METRICS : 0);
+	add_pebs_bits(cpu, intel);
 }
 
 static bool is_memory_event(unsigned code, unsigned last)
@@ -173,8 +187,9 @@ static void program_general(const struct cpu *cpu, struct intel *intel, unsigned
 static void program_fixed(struct intel *intel, unsigned index)
 {
 	static const uint64_t events[COUNTER_SLOTS - FIRST_FIXED] = {
-	        BIT(EVENT_INSTRUCTIONS), BIT(EVENT_CYCLES), BIT(EVENT_REFERENCE_CYCLES),
-	        BIT(EVENT_SLOTS), [6] = BIT(EVENT_INSTRUCTIONS) /* retiring slots */};
+	        BIT(EVENT_INSTRUCTIONS), BIT(EVENT_CYCLES),     BIT(EVENT_REFERENCE_CYCLES),
+	        BIT(EVENT_SLOTS),        SLOTS_BAD_SPECULATION, SLOTS_FRONT_END,
+	        SLOTS_RETIRING};
 	struct counter *counter = &intel->counters->all[FIRST_FIXED + index];
 	const uint64_t field = intel->fixed_control >> FIXED_FIELD_BITS * index;
 
@@ -222,6 +237,8 @@ void intel_program(struct cpu *cpu, struct intel *intel)
 		else
 			program_fixed(intel, i - FIRST_FIXED);
 	}
+	if (intel->programmed)
+		intel->programmed(cpu);
 	counters_update(cpu, counters);
 	for_each_bit(i, counters->running & ~was_running)
 		check_start(cpu, intel, i);

@@ -1,6 +1,7 @@
 /* Registers beside the PMU that its drivers read: microcode, clock rates, SMIs, configuration. */
 #include "sim/core/core.h"
 #include "sim/machine/leaves.h"
+#include "sim/units/pebs_models.h"
 
 #define MSR_SMI_COUNT 0x34
 #define MSR_MICROCODE 0x8b
@@ -16,8 +17,9 @@
 #define MSR_NODE_ID 0xc001100c
 #define MSR_DE_CFG 0xc0011029
 
-/* Perfmon is there; branch trace store and PEBS are not. */
-#define MISC_ENABLE_FIXED (BIT(7) | BIT(11) | BIT(12))
+/* Perfmon is there; branch trace store is not. */
+#define MISC_ENABLE_FIXED (BIT(7) | BIT(11))
+#define MISC_ENABLE_NO_PEBS BIT(12)
 #define POWER_CTL_C1E BIT(1) /* firmware leaves it on */
 #define HWCR_TSC_AT_P0 BIT(24)
 #define HWCR_IRPERF BIT(30)
@@ -79,7 +81,10 @@ static enum msr_result read_intel(struct cpu *cpu, struct platform *platform, ui
 	case MSR_PLATFORM_INFO:
 		return answer(value, tsc_mhz() / 100 << 8, true);
 	case MSR_MISC_ENABLE:
-		return answer(value, platform->misc_enable | MISC_ENABLE_FIXED, true);
+		return answer(value,
+		              platform->misc_enable | MISC_ENABLE_FIXED |
+		                      (has_ds_pebs(cpu) ? 0 : MISC_ENABLE_NO_PEBS),
+		              true);
 	case MSR_POWER_CTL: /* from Nehalem too */
 		return answer(value, platform->power_ctl_changes ^ POWER_CTL_C1E,
 		              cpu_leaf(cpu, 0xb, 0).ebx);

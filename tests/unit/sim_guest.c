@@ -10,6 +10,7 @@
 #define TOP_TABLE 0x1000
 #define GIB_TABLE 0x2000
 #define PRESENT_AND_WRITABLE BITS(1, 0)
+#define DIRTY BIT(6)
 #define LARGE BIT(7)
 
 struct guest guest;
@@ -35,7 +36,7 @@ static void map_memory(void)
 	guest.memory[TOP_TABLE / sizeof(uint64_t)] = GIB_TABLE | PRESENT_AND_WRITABLE;
 	for (uint64_t gib = 0; gib < 512; gib++)
 		guest.memory[GIB_TABLE / sizeof(uint64_t) + gib] =
-		        gib << 30 | LARGE | PRESENT_AND_WRITABLE;
+		        gib << 30 | LARGE | DIRTY | PRESENT_AND_WRITABLE;
 }
 
 static void physical(uint64_t address, void *data, unsigned size, bool write)
