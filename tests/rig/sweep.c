@@ -5,6 +5,7 @@
 #include "arch/x86/cpu/symbols.h"
 #include "arch/x86/smp/watchdog.h"
 #include "kernel/report.h"
+#include "kernel/smi_event.h"
 #include "kernel/test.h"
 #include "nmi/nmi.h"
 #include "pmu/pure/name_list.h"
@@ -18,8 +19,9 @@
 /* A late NMI must still be excused after this many steps: from one source's stop to the next. */
 #define STEPS_IN_LATE_WINDOW 128
 
-/* An SMI can spoil one try. A race at a fixed boundary spoils them all. */
 #define TRIES 4
+/* Where nothing counts SMIs, one point in so many may go wrong and be put down to them. */
+#define POINTS_FOR_A_DOUBT 500
 
 static const char *const operation_names[] = {
         [SWEEP_START] = "start", [SWEEP_STOP] = "stop", [SWEEP_READ] = "read"};
@@ -33,6 +35,9 @@ static const char *const disturbance_names[] = {
 
 struct tally {
 	uint64_t boundaries, points, overflows, late, retries, untested;
+	struct event *smis; /* AMD's count of SMIs takes a counter, so it starts at the first doubt */
+	uint64_t doubts; /* wrong results that were retried with no proof of an SMI */
+	struct error last_doubt;
 };
 
 static struct sweep_outcome step_undisturbed(const struct sweep_subject *subject,
@@ -56,17 +61,24 @@ static void set_periods(struct sweep_subject *subject, uint64_t period)
 		subject->periods[i] = min_u64(period, subject->sources[i].longest);
 }
 
-/* Stepping must use up no more than a quarter of any period, or overflows come unasked. */
+/*
+ * Stepping and an interrupt's latency must together use up no more than a quarter of any period, or
+ * overflows come unasked.
+ */
 static void choose_period(struct sweep_subject *subject)
 {
 	uint64_t period = SHORTEST_PERIOD;
+	uint64_t latency = UINT64_MAX;
 
+	set_periods(subject, SHORTEST_PERIOD);
+	for (int try = 0; try < TRIES; try++)
+		latency = min_u64(latency, sweep_time_nmi(subject));
 	set_periods(subject, UINT64_MAX);
 	for (enum sweep_operation operation = 0; operation < SWEEP_OPERATIONS; operation++) {
 		const struct sweep_outcome run = step_undisturbed(subject, operation);
 		bool too_slow = run.ticks > run.steps * (LATE_WINDOW / STEPS_IN_LATE_WINDOW);
 
-		period = max_u64(period, min_u64(4 * run.ticks, AMPLE_PERIOD));
+		period = max_u64(period, min_u64(4 * (run.ticks + latency), AMPLE_PERIOD));
 		for (size_t i = 0; i < subject->count; i++) {
 			period = max_u64(period, 4 * run.counted[i]);
 			too_slow |= 4 * run.counted[i] > subject->sources[i].longest;
@@ -101,16 +113,42 @@ static void match_periods(struct sweep_subject *subject)
 	}
 }
 
+/* Tries the point until neither an SMI nor an early overflow has spoiled it. */
+static struct sweep_outcome try_unspoiled(const struct sweep_subject *subject,
+                                          enum sweep_operation operation,
+                                          enum sweep_disturbance disturbance, uint64_t boundary,
+                                          struct tally *tally)
+{
+	for (int try = 1;; try++) {
+		uint64_t smis_before = 0;
+		uint64_t smis = 0;
+
+		smi_event_count(tally->smis, &smis_before);
+
+		const struct sweep_outcome outcome =
+		        sweep_try(subject, operation, disturbance, boundary);
+		const bool smis_counted = smi_event_count(tally->smis, &smis);
+
+		if (try == TRIES || !(outcome.premature || outcome.wrong.text[0]))
+			return outcome;
+		if (!outcome.premature && smis_counted && smis == smis_before)
+			return outcome;
+		if (!outcome.premature && !smis_counted) {
+			tally->doubts++;
+			tally->last_doubt = outcome.wrong;
+			tally->smis = smi_event_open();
+		}
+		tally->retries++;
+	}
+}
+
 /* False once the boundary lies past the operation's end. */
 static bool try_boundary(const struct sweep_subject *subject, enum sweep_operation operation,
                          enum sweep_disturbance disturbance, uint64_t boundary, struct tally *tally)
 {
-	struct sweep_outcome outcome = sweep_try(subject, operation, disturbance, boundary);
+	const struct sweep_outcome outcome =
+	        try_unspoiled(subject, operation, disturbance, boundary, tally);
 
-	for (int try = 1; try < TRIES && (outcome.premature || outcome.wrong.text[0]); try++) {
-		outcome = sweep_try(subject, operation, disturbance, boundary);
-		tally->retries++;
-	}
 	watchdog_feed();
 	if (outcome.steps <= boundary)
 		return false;
@@ -176,6 +214,12 @@ void sweep_run(const struct sweep_source *sources, size_t count)
 		test_skip("single-stepping is too slow here: the period ran out at %" PRIu64
 		          " points",
 		          tally.untested);
+	if (tally.doubts)
+		test_observe("%" PRIu64 " tries went wrong and were repeated, as an SMI or a "
+		                        "hypervisor can spoil one: %s",
+		             tally.doubts, tally.last_doubt.text);
+	expect_that(tally.doubts, at_most(1 + tally.points / POINTS_FOR_A_DOUBT),
+	            "the number of tries that went wrong at %" PRIu64 " points", tally.points);
 	EXPECT(tally.overflows && tally.late,
 	       "the sweep never got an overflow and a late NMI to land");
 }

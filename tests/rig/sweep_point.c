@@ -150,14 +150,19 @@ static void overflow_and_hold(struct point *point)
 	unmask_lvts(point);
 }
 
+static void await_nmi(const struct point *point)
+{
+	/* The overflow has happened, and on this CPU, so no other's stall is waited for. */
+	REQUIRE(WAIT_UNTIL(delivered(point), INTERRUPT_TIMEOUT / 10), "%s raised no NMI",
+	        point->events[0]->pmu->name);
+}
+
 static void overflow_for_real(struct point *point)
 {
 	if (!ASK(point, 0, enabled))
 		return;
 	spin_until_overflow(point, 0);
-	/* The overflow has happened, and on this CPU, so no other's stall is waited for. */
-	REQUIRE(WAIT_UNTIL(delivered(point), INTERRUPT_TIMEOUT / 10), "%s raised no NMI",
-	        point->events[0]->pmu->name);
+	await_nmi(point);
 	point->overflows[0]++;
 	point->raised++;
 }
@@ -331,4 +336,23 @@ uint64_t sweep_time_overflow(const struct sweep_subject *subject, size_t source)
 		test_skip("a masked APIC entry only defers an interrupt here, so the sweep cannot "
 		          "hold one back");
 	return turns;
+}
+
+uint64_t sweep_time_nmi(const struct sweep_subject *subject)
+{
+	struct point point = {.subject = subject};
+
+	open_all(&point);
+	event_start(point.events[0]);
+	spin_until_overflow(&point, 0);
+
+	const uint64_t overflowed = tsc_now();
+
+	await_nmi(&point);
+
+	const uint64_t ticks = tsc_now() - overflowed;
+
+	close_all(&point);
+	nmi_settle();
+	return ticks;
 }

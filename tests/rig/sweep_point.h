@@ -40,5 +40,8 @@ void sweep_work(uint64_t turns);
 /* The turns until this source overflows. Skips the test if a mask only defers an interrupt. */
 uint64_t sweep_time_overflow(const struct sweep_subject *subject, size_t source);
 
+/* The TSC ticks from an overflow of the first source to its NMI. */
+uint64_t sweep_time_nmi(const struct sweep_subject *subject);
+
 struct sweep_outcome sweep_try(const struct sweep_subject *subject, enum sweep_operation operation,
                                enum sweep_disturbance disturbance, uint64_t boundary);
