@@ -1,4 +1,4 @@
-# Targets: all, run, test, lint, bench, sim, crosscheck, fuzz, mutate, install, deb, clean.
+# Targets: all, run, test, lint, bench, sim, crosscheck, fuzz, mutate, delay-sweep, install, deb, clean.
 # Each folder's rules are in its build.mk.
 
 VERSION := 0.1.0
@@ -22,6 +22,7 @@ GROUPS_sim := sim
 GROUPS_crosscheck := run test sim crosscheck
 GROUPS_fuzz := fuzz
 GROUPS_mutate := run sim
+GROUPS_delay-sweep := run sim
 GROUPS_mutate-drivers := $(GROUPS_test)
 GROUPS_deb := deb
 ifneq ($(GOALS),clean)

@@ -7,6 +7,7 @@
 #include "arch/x86/smp/apic.h"
 #include "arch/x86/smp/cpu_call.h"
 #include "arch/x86/smp/watchdog.h"
+#include "kernel/attempt.h"
 #include "kernel/fault_text.h"
 #include "kernel/option_effects.h"
 #include "kernel/test.h"
@@ -173,7 +174,7 @@ static void run_on(unsigned cpu, void (*function)(void *), const void *argument)
 	struct fault fault;
 
 	if (!cpu_call(cpu, function, (void *)argument, &fault) && fault.kind != FAULT_CANCELLED)
-		test_fail("%s", fault_describe(&fault).text);
+		verdict_fail(fault_describe(&fault).text);
 }
 
 static void clean_up_here(void *argument)
@@ -207,7 +208,7 @@ static void report_disturbances(struct nmi_counts before, uint64_t strays_before
 
 	planted_nmis += verdict.planted_nmis;
 	if (after.storms > before.storms)
-		test_fail("unknown NMIs came without end, so their sources were masked");
+		verdict_fail("unknown NMIs came without end, so their sources were masked");
 	if (after.unknown > before.unknown + verdict.planted_nmis)
 		report_note("warning", "%" PRIu64 " unknown NMIs arrived",
 		            after.unknown - before.unknown - verdict.planted_nmis);
@@ -251,10 +252,16 @@ static void run_test(const struct test *test)
 	report_set_test(test->name);
 	verdict = (struct verdict){0};
 	for_each_cpu(cpu, test->scope == ON_BOOT_CPU ? &boot_cpu_alone : &selected_cpus) {
-		run_on(cpu, run_body, test);
-		clean_up();
+		struct attempt attempt = {0};
+
+		do {
+			attempt_begin(&attempt);
+			run_on(cpu, run_body, test);
+			clean_up();
+		} while (attempt_again(&attempt, test));
 	}
 	report_disturbances(nmis, strays);
+	verdict_report_failures();
 	report_result(test, result_of_verdict());
 	option_effects_note_test(test, result_of_verdict() == SKIPPED);
 	report_set_test(NULL);

@@ -15,7 +15,8 @@ struct message {
 
 struct verdict verdict;
 
-/* Where several CPUs run the test, a message says which one speaks. */
+static struct message failures[MAX_FAILURE_NOTES];
+
 #define FORMAT_MESSAGE(format, name_the_cpu)                                                      \
 	({                                                                                        \
 		va_list arguments;                                                                \
@@ -31,22 +32,35 @@ format_message(const char *format, va_list arguments, bool name_the_cpu)
 	struct message message;
 	int used = 0;
 
-	if (name_the_cpu && cpuset_count(&selected_cpus) > 1)
+	if (name_the_cpu)
 		used = snprintf(message.text, sizeof(message.text), "CPU %u: ", this_cpu_number());
 	vsnprintf(message.text + used, sizeof(message.text) - used, format, arguments);
 	return message;
 }
 
+void verdict_fail(const char *text)
+{
+	if (!verdict.failures)
+		strlcpy(verdict.reason, text, sizeof(verdict.reason));
+	if (verdict.failures < MAX_FAILURE_NOTES)
+		strlcpy(failures[verdict.failures].text, text, sizeof(failures[0].text));
+	verdict.failures++;
+}
+
+const char *verdict_failure(unsigned index)
+{
+	return index < MAX_FAILURE_NOTES ? failures[index].text : "one of many";
+}
+
+void verdict_report_failures(void)
+{
+	for (unsigned i = 1; i < verdict.failures && i < MAX_FAILURE_NOTES; i++)
+		report_note("failure", "%s", failures[i].text);
+}
+
 void test_fail(const char *format, ...)
 {
-	const struct message message = FORMAT_MESSAGE(format, true);
-
-	/* The first is the result's reason, so only later ones need a note. */
-	verdict.failures++;
-	if (verdict.failures == 1)
-		strlcpy(verdict.reason, message.text, sizeof(verdict.reason));
-	else if (verdict.failures <= MAX_FAILURE_NOTES)
-		report_note("failure", "%s", message.text);
+	verdict_fail(FORMAT_MESSAGE(format, true).text);
 }
 
 void test_end(void)
@@ -69,16 +83,22 @@ void test_skip(const char *format, ...)
 	test_end();
 }
 
+/* A note says which CPU speaks only where several run the test. */
+static bool has_several_cpus(void)
+{
+	return cpuset_count(&selected_cpus) > 1;
+}
+
 void test_observe(const char *format, ...)
 {
-	const struct message message = FORMAT_MESSAGE(format, true);
+	const struct message message = FORMAT_MESSAGE(format, has_several_cpus());
 
 	report_note("observation", "%s", message.text);
 }
 
 void test_erratum(const char *id, const char *format, ...)
 {
-	const struct message message = FORMAT_MESSAGE(format, true);
+	const struct message message = FORMAT_MESSAGE(format, has_several_cpus());
 
 	report_note("erratum", "%s: %s", id, message.text);
 }

@@ -6,6 +6,9 @@
 #define TEST_VALUE 0x5a5a
 #define TEST_TURNS 500 /* enough for a reference clock of 25 MHz to tick */
 
+#define INTEL_BUSY_EVENTS MASK(1, 0) /* cycles and instructions, among the architectural events */
+#define INTEL_INSTRUCTIONS 0xc0
+
 #define GIVE_IT_A_PMU "; if this is a guest, give it a virtual PMU"
 
 /* The status is read first: the first write to the control clears a bit of it. */
@@ -61,6 +64,11 @@ static bool counts(const struct counter_caps *caps, unsigned number, uint64_t co
 	return rdmsr(counter_value_msr(caps, number)) != TEST_VALUE;
 }
 
+static bool lists_a_busy_event(const struct counter_caps *caps)
+{
+	return caps->vendor != VENDOR_INTEL || (caps->architectural_events & INTEL_BUSY_EVENTS);
+}
+
 /* A hypervisor's filter can forbid one event, so a counter gets a second chance. */
 static bool is_alive(const struct counter_caps *caps, unsigned number)
 {
@@ -71,6 +79,8 @@ static bool is_alive(const struct counter_caps *caps, unsigned number)
 	/* The later fixed counters count waste, of which a plain loop may have none. */
 	if (counter_is_fixed(number))
 		return !(BIT(number) & ALWAYS_BUSY_FIXED_COUNTERS) || counts(caps, number, 0);
+	if (!lists_a_busy_event(caps))
+		return counts(caps, number, INTEL_INSTRUCTIONS);
 	for (size_t i = 0; i < ARRAY_SIZE(tried); i++)
 		if (counter_event_hardware(caps, tried[i], &event, &ignored) &&
 		    counts(caps, number, event.config))
@@ -113,6 +123,10 @@ const char *counters_survey(struct counter_driver *driver)
 	/* A status that was left frozen would stop every counter. Not every bit can be cleared. */
 	for_each_bit(bit, driver->unit.caps.vendor == VENDOR_INTEL ? survey->boot_status : 0)
 		wrmsr_guarded(driver->unit.caps.clear_msr, BIT(bit));
+	if (!lists_a_busy_event(&driver->unit.caps) &&
+	    !is_alive(&driver->unit.caps, __builtin_ctzll(left)))
+		return "CPUID marks cycles and instructions as absent, and their codes count "
+		       "nothing";
 	for_each_bit(number, left)
 		if (!is_alive(&driver->unit.caps, number))
 			survey->dead |= BIT(number);

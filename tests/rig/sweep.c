@@ -35,7 +35,8 @@ static const char *const disturbance_names[] = {
 
 struct tally {
 	uint64_t boundaries, points, overflows, late, retries, untested;
-	struct event *smis; /* AMD's count of SMIs takes a counter, so it starts at the first doubt */
+	struct event
+	        *smis;   /* AMD's count of SMIs takes a counter, so it starts at the first doubt */
 	uint64_t doubts; /* wrong results that were retried with no proof of an SMI */
 	struct error last_doubt;
 };
@@ -105,6 +106,9 @@ static void match_periods(struct sweep_subject *subject)
 
 		for (int try = 0; try < TRIES; try++)
 			turns = min_u64(turns, sweep_time_overflow(subject, i));
+		if (turns == UINT64_MAX)
+			test_skip("an NMI comes although the APIC entry was masked, so the sweep "
+			          "cannot hold one back");
 		first = first ?: turns;
 		if (turns > first)
 			subject->periods[i] =
@@ -216,7 +220,7 @@ void sweep_run(const struct sweep_source *sources, size_t count)
 		          tally.untested);
 	if (tally.doubts)
 		test_observe("%" PRIu64 " tries went wrong and were repeated, as an SMI or a "
-		                        "hypervisor can spoil one: %s",
+		             "hypervisor can spoil one: %s",
 		             tally.doubts, tally.last_doubt.text);
 	expect_that(tally.doubts, at_most(1 + tally.points / POINTS_FOR_A_DOUBT),
 	            "the number of tries that went wrong at %" PRIu64 " points", tally.points);

@@ -332,10 +332,7 @@ uint64_t sweep_time_overflow(const struct sweep_subject *subject, size_t source)
 	point.held = 0;
 	unmask_lvts(&point);
 	let_interrupts_land(&point);
-	if (delivered(&point))
-		test_skip("a masked APIC entry only defers an interrupt here, so the sweep cannot "
-		          "hold one back");
-	return turns;
+	return delivered(&point) ? UINT64_MAX : turns;
 }
 
 uint64_t sweep_time_nmi(const struct sweep_subject *subject)

@@ -37,7 +37,7 @@ struct sweep_outcome {
 /* Code that every source counts. A turn is 2 instructions. */
 void sweep_work(uint64_t turns);
 
-/* The turns until this source overflows. Skips the test if a mask only defers an interrupt. */
+/* The turns until this source overflows. UINT64_MAX if an NMI came although it was masked. */
 uint64_t sweep_time_overflow(const struct sweep_subject *subject, size_t source);
 
 /* The TSC ticks from an overflow of the first source to its NMI. */

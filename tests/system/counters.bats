@@ -168,7 +168,7 @@ VERSION_4=(pmc.in-use pmi.status-set)
 
 @test "a named check fails for each fault in a register, and names the register and the values" {
 	catches pmc-stuck-select pmc.read-back
-	contains "$output" "IA32_PERFEVTSEL2 (MSR 0x188), read back, is 0x3ffb3ffff, expected 0x3ffb7ffff"
+	contains "$output" "CPU 0: IA32_PERFEVTSEL2 (MSR 0x188), read back, is 0x3ffb3ffff, expected 0x3ffb7ffff"
 	catches pmc-no-carry pmc.carry
 	catches pmc-wrong-alias pmc.aliases
 	catches pmc-in-use pmc.in-use
@@ -232,6 +232,7 @@ VERSION_4=(pmc.in-use pmi.status-set)
 
 @test "on a dead or absent PMU nothing passes" {
 	boot 1 --fault pmc-dead "$ALL"
+	verdict pmc.counters fail
 	holds '[.tests[] | select(.verdict != "skip") | [.name, .verdict]] == [["pmc.counters", "fail"]]'
 	for model in EPYC-Milan Opteron_G3; do
 		boot 0 --firmware direct "$ALL,pmi.race*" -- -cpu "$model"
@@ -241,10 +242,32 @@ VERSION_4=(pmc.in-use pmi.status-set)
 	holds 'all(.tests[]; .verdict == "skip" and (.reason | contains("give the guest a virtual PMU")))'
 }
 
+@test "a guest that lists no event, or no fixed counter, is not accused" {
+	variant skylake-guest 'eax=0x07300404 ebx=0x00000000' 'eax=0x07300401 ebx=0x0000007f'
+	boot 0 --sim variant.cpuid "$ALL" samples=10
+	verdict pmc.counters pass
+	boot 0 --sim variant.cpuid --fault pmc-dead tests=pmc.counters
+	contains "$output" "marks cycles and instructions as absent"
+	variant skylake-guest 'eax=0x07300404 .*' 'eax=0x07300402 ebx=0x00000000 ecx=0x00000000 edx=0x00000000'
+	boot 0 --sim variant.cpuid "$ALL" samples=10
+	verdict pmc.width pass
+}
+
+@test "a failure that the PMU's own unknown NMIs come with stands, after two more attempts" {
+	catches pmi-double pmi.period
+	holds '[.tests[0].notes[] | select(.text | contains("does not count"))] | length == 2'
+}
+
 @test "hybrid.types fails when one CPU lacks its counters" {
 	pmuscope-sim --dump alderlake | sed '/^CPU 1:/,/^CPU 2:/s/eax=0x07300605/eax=0x00000000/' >odd.cpuid
 	boot 1 --sim odd.cpuid --cpus 8 tests=hybrid.types
+	verdict hybrid.types fail
 	contains "$output" "CPU 1 has no core PMU"
+}
+
+@test "the race sweep passes where an interrupt takes longer than the stepping" {
+	boot 0 --sim skylake --cpus 1 --delay 4000 tests=pmi.race
+	verdict pmi.race pass
 }
 
 @test "the race sweep passes on each handler, and with several sources on one NMI" {
@@ -260,6 +283,10 @@ VERSION_4=(pmc.in-use pmi.status-set)
 @test "the checks catch bugs put into the driver" {
 	caught_in pmc-enable-order skylake pmi.race "in start"
 	caught_in pmc-stale-status zen4 pmi.race "with a foreign NMI in start"
+	caught_in pmc-stale-status zen4 pmi.race.pair "with a foreign NMI in start"
+	caught_in pmc-stale-status zen4 pmi.race.ibs "with a foreign NMI in start"
+	caught_in pmc-books-twice-rarely skylake pmi.race booked
+	caught_in pmc-books-twice-rarely k10 pmi.race "tries that went wrong"
 	caught_in pmc-torn-read zen2 pmi.race "in read"
 	caught_in pmc-no-poll zen2 pmc.total "after three wraps is"
 	caught_in pmc-claims-any-nmi skylake pmi.foreign unknown

@@ -60,12 +60,16 @@ mutant() {
 	verdict nmi.blocked fail
 	verdict nmi.latch fail
 	mutant 1 nmi-spoils-register tests=nmi.registers
+	verdict nmi.registers fail
 	contains "$output" 'R11 changed'
 	mutant 1 nmi-always-late tests=nmi.unknown,nmi.late
 	verdict nmi.unknown fail
 	verdict nmi.late fail
+	mutant 1 nmi-doubled tests=nmi.none-lost -- -icount shift=10,sleep=off
+	contains "$output" 'the number of NMIs that reach CPU 0 is 201, expected 200'
 	mutant 1 nmi-lost tests=nmi.none-lost,nmi.self samples=200 -- -icount shift=10,sleep=off
 	verdict nmi.none-lost fail
+	contains "$output" "the guest may have stalled, and the check runs again"
 	holds '.measurements[0].lost > 0'
 }
 
@@ -93,6 +97,15 @@ pester() {
 	expect 0 pmuscope report run.log --format json
 	holds '.measurements | length == 3 and all(.count == 40000 and .max < 1e12) and any(.foreign > 0)'
 	contains "$output" "met an NMI from elsewhere"
+}
+
+@test "NMIs from outside fail no check: it runs again, or is skipped and says why" {
+	mkfifo monitor.in monitor.out
+	timeout 600 cat monitor.out >/dev/null 3>&- &
+	timeout 600 bash -c 'while echo nmi; do sleep 0.002; done >monitor.in' 3>&- &
+	boot 0 --sim zen4 --cpus 1 'tests=nmi.*,pmi.*,-pmi.race.*' samples=10 -- -monitor pipe:monitor
+	holds 'any(.tests[].notes[]; .text | contains("this failure does not count"))'
+	holds 'any(.tests[]; .verdict == "skip" and (.reason | contains("NMIs from outside")))'
 }
 
 @test "a measurement gives its CPU's clock, and says what blurs it" {

@@ -236,7 +236,7 @@ CHECK(pmi_late, .name = "pmi.late", .needs = has_counters,
 	expect_that(ring_count(&second->ring), within(2 + outcome.samples / 16, outcome.samples),
 	            "the number of samples of the second counter");
 	expect_none_unknown(&outcome);
-	if (spy->count)
+	if (spy->count && !outcome.nmis.unknown) /* else the check may run again */
 		experiment_report(
 		        &gaps, 0,
 		        &(struct distribution){.samples = spy->gaps, .count = spy->count});
