@@ -97,7 +97,7 @@ static void measure_intel(const struct counter_caps *caps, unsigned general)
 	if (caps->counter_msr == MSR_INTEL_FULL_COUNTER)
 		measure_if_there("narrow counter", MSR_INTEL_COUNTER + general, ZERO);
 	if (caps->model->offcore_events[0])
-		measure_if_there("offcore response", MSR_INTEL_OFFCORE_RESPONSE, READ | REWRITE);
+		measure_if_there("offcore response", caps->model->offcore_msr, READ | REWRITE);
 	if (caps->has_capabilities_msr)
 		measure_if_there("capabilities", MSR_INTEL_PERF_CAPABILITIES, READ);
 	if (caps->status_msr)

@@ -55,39 +55,3 @@ struct cpu_model cpu_model_from_cpuid(const struct cpuid_source *source)
 	read_brand(source, cpu.brand);
 	return cpu;
 }
-
-bool intel_model_in(const struct cpu_model *cpu, const uint8_t *models)
-{
-	return cpu->vendor == VENDOR_INTEL && cpu->family == 6 &&
-	       memchr(models, (int)cpu->model, strlen((const char *)models));
-}
-
-bool amd_model_in(const struct cpu_model *cpu, unsigned family, unsigned first, unsigned last)
-{
-	return cpu->vendor == VENDOR_AMD && cpu->family == family && cpu->model >= first &&
-	       cpu->model <= last;
-}
-
-unsigned amd_zen_generation(const struct cpu_model *cpu)
-{
-	/* The first row that matches decides. */
-	static const struct {
-		unsigned family, first, last, generation;
-	} rows[] = {
-	        {.family = 0x17, .first = 0x00, .last = 0x2f, .generation = 1},
-	        {.family = 0x17, .first = 0x50, .last = 0x5f, .generation = 1},
-	        {.family = 0x17, .first = 0x00, .last = 0xff, .generation = 2},
-	        {.family = 0x18, .first = 0x00, .last = 0xff, .generation = 1},
-	        {.family = 0x19, .first = 0x00, .last = 0x0f, .generation = 3},
-	        {.family = 0x19, .first = 0x20, .last = 0x5f, .generation = 3},
-	        {.family = 0x19, .first = 0x00, .last = 0xff, .generation = 4},
-	        {.family = 0x1a, .first = 0x00, .last = 0x4f, .generation = 5},
-	        {.family = 0x1a, .first = 0x60, .last = 0x7f, .generation = 5},
-	        {.family = 0x1a, .first = 0xd0, .last = 0xd7, .generation = 5},
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
-		if (amd_model_in(cpu, rows[i].family, rows[i].first, rows[i].last))
-			return rows[i].generation;
-	return cpu->vendor == VENDOR_AMD && cpu->family >= 0x1a ? 6 : 0;
-}

@@ -31,15 +31,3 @@ struct cpu_model {
 };
 
 struct cpu_model cpu_model_from_cpuid(const struct cpuid_source *source);
-
-/* A zero-terminated list for a table row: `.models = MODELS(0x3c, 0x3f)`. */
-#define MODELS(...) ((const uint8_t[]){__VA_ARGS__, 0})
-
-/* Whether `cpu` is an Intel family 6 part in the list. */
-bool intel_model_in(const struct cpu_model *cpu, const uint8_t *models);
-
-/* Whether `cpu` is an AMD part of this family, with a model in the inclusive range. */
-bool amd_model_in(const struct cpu_model *cpu, unsigned family, unsigned first, unsigned last);
-
-/* 1 for Zen1 and Hygon, up to 6; 0 for any other part. */
-unsigned amd_zen_generation(const struct cpu_model *cpu);

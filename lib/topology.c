@@ -1,14 +1,18 @@
 #include "lib/topology.h"
 
+#include "lib/cpu_models.h"
+
 #include <stdio.h>
 
 #define MAX_SUBLEAVES 16
 #define LEVEL_TYPE_SMT 1
+#define LEVEL_TYPE_DIE 5 /* in leaf 0x1F */
 
 /* How many low bits of the APIC id number the threads of a core, and of a package. */
 struct id_layout {
 	uint32_t apic_id;
 	unsigned core_shift, package_shift;
+	unsigned die_shift; /* 0 if CPUID has no such level */
 };
 
 /* Leaves 0x0B, 0x1F and 0x80000026 share one layout. */
@@ -22,6 +26,8 @@ static bool read_level_list(const struct cpuid_source *source, uint32_t leaf, st
 		if (!bits(level.ecx, 15, 8) || !bits(level.ebx, 15, 0))
 			break;
 		ids->apic_id = level.edx;
+		if (bits(level.ecx, 15, 8) == LEVEL_TYPE_DIE)
+			ids->die_shift = ids->package_shift;
 		ids->package_shift = bits(level.eax, 4, 0);
 		if (bits(level.ecx, 15, 8) == LEVEL_TYPE_SMT)
 			ids->core_shift = ids->package_shift;
@@ -102,7 +108,7 @@ static void read_amd_domains(const struct cpuid_source *source, const struct cpu
 		return;
 	if (cpu->family < 0x17 || place->l3 == TOPOLOGY_NO_L3)
 		place->l3 = place->node;
-	else if (amd_model_in(cpu, 0x17, 0x00, 0x1f))
+	else if (cpu_is(cpu, MODELS(AMD_NAPLES, AMD_RAVEN)))
 		place->l3 = align_down(place->apic_id, 8);
 	place->l3_bytes = place->l3_bytes ?: l3_bytes;
 }
@@ -119,6 +125,9 @@ struct topology topology_from_cpuid(const struct cpuid_source *source)
 	        .package = ids.apic_id >> ids.package_shift,
 	};
 
+	/* Cascade Lake-AP has two dies in a package, each with an uncore of its own. */
+	if (ids.die_shift && cpu_is(&cpu, MODELS(INTEL_SKYLAKE_X)))
+		place.node = ids.apic_id >> ids.die_shift;
 	if (cpu.vendor == VENDOR_AMD) {
 		read_amd_domains(source, &cpu, &place);
 		return place;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lib/cpu_models.h"
 #include "lib/number.h"
 
 #define MSR_MISC_ENABLE 0x1a0
@@ -18,9 +19,6 @@
 #define CORE_PREFETCHERS 0x0f /* L2 stream, L2 adjacent line, L1 next line, L1 by IP */
 #define ATOM_PREFETCHERS 0x05 /* L2 stream, L1 next line */
 #define AMD_PREFETCHERS 0x2f  /* L1Stream, L1Stride, L1Region, L2Stream, UpDown */
-
-#define NEHALEM 0x1a
-#define CORE_TYPE_ATOM 0x20
 
 const char *const tuning_names[TUNINGS] = {"c1e", "turbo", "prefetch"};
 
@@ -62,21 +60,12 @@ bool msr_changes_parse(struct msr_changes *changes, const char *list, struct err
 	return true;
 }
 
-static bool is_nehalem_or_later(const struct cpu_model *cpu)
-{
-	/* Dunnington, Bonnell and Saltwell have later numbers, but not these MSRs. */
-	if (cpu->vendor != VENDOR_INTEL ||
-	    intel_model_in(cpu, MODELS(0x1c, 0x1d, 0x26, 0x27, 0x35, 0x36)))
-		return false;
-	return cpu->family > 0xf || (cpu->family == 6 && cpu->model >= NEHALEM);
-}
-
 /* Silvermont to Tremont by model; later Atoms say so in CPUID. */
 static bool is_small_core(const struct cpu_model *model, const struct cpuid_source *cpu)
 {
-	return intel_model_in(model, MODELS(0x37, 0x4a, 0x4c, 0x4d, 0x5a, 0x5c, 0x5f, 0x75, 0x7a,
-	                                    0x86, 0x96, 0x9c)) ||
-	       bits(cpuid_leaf(cpu, 0x1a, 0).eax, 31, 24) == CORE_TYPE_ATOM;
+	return cpu_is(model, MODELS(SILVERMONT_MODELS, TREMONT_MODELS, INTEL_GOLDMONT,
+	                            INTEL_GOLDMONT_D, INTEL_GOLDMONT_PLUS)) ||
+	       core_type_is_atom(cpuid_leaf(cpu, 0x1a, 0).eax);
 }
 
 static struct msr_change set_bits(uint32_t msr, uint64_t mask, bool set)
@@ -96,7 +85,7 @@ static struct msr_change intel_change(enum tuning tuning, bool on, const struct 
 		        on || (cpuid_leaf(cpu, 6, 0).eax & BIT(1)) ? MISC_ENABLE_TURBO_DISABLE : 0,
 		        !on);
 	/* Xeon Phi's two are bits 0 and 1. */
-	if (intel_model_in(model, MODELS(0x57, 0x85)))
+	if (cpu_is(model, MODELS(INTEL_KNIGHTS_LANDING, INTEL_KNIGHTS_MILL)))
 		return set_bits(MSR_MISC_FEATURE_CONTROL, MASK(1, 0), !on);
 	return set_bits(MSR_MISC_FEATURE_CONTROL,
 	                is_small_core(model, cpu) ? ATOM_PREFETCHERS : CORE_PREFETCHERS, !on);
@@ -110,7 +99,7 @@ const char *tuning_change(enum tuning tuning, bool on, const struct cpuid_source
 
 	if (model.under_hypervisor)
 		return "a guest's write would not reach the CPU; set it on the host";
-	if (is_nehalem_or_later(&model))
+	if (intel_is_nehalem_or_later(&model))
 		*change = intel_change(tuning, on, &model, cpu);
 	else if (amd && tuning == TUNING_TURBO && (cpuid_leaf(cpu, 0x80000007, 0).edx & BIT(9)))
 		*change = set_bits(MSR_AMD_HWCR, HWCR_CPB_DIS, !on);

@@ -94,7 +94,8 @@ ALWAYS_INLINE void event_begin_burst(struct event *event)
  */
 ALWAYS_INLINE bool event_may_rearm(struct event *event)
 {
-	if (likely(--event->burst_left > 0))
+	event->burst_left--;
+	if (likely(event->burst_left > 0))
 		return true;
 	if (event->state != EVENT_RUNNING)
 		return false;

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Checks that includes point down only, that pure code and the simulator keep to themselves, and
-# that no headers include each other. Run it from the top of the tree.
+# Checks that includes point down only, that pure code, the simulator and each private.h keep to
+# themselves, and that no headers include each other. Run it from the top of the tree.
 set -euo pipefail
 
 includes() {
@@ -11,16 +11,16 @@ includes() {
 includes | awk '
 	BEGIN {
 		top = split("lib arch/cpu arch/memory arch/firmware arch/clock arch/smp arch/console arch/board " \
-			"nmi pmu pmu/* kernel", rooms)
+			"nmi pmu pmu/counters pmu/branch pmu/pebs pmu/ibs pmu/uncore kernel", rooms)
 		for (level in rooms)
 			height[rooms[level]] = level + 0
 		height["profile"] = height["tests/rig"] = top + 1
 		height["boot"] = height["bench"] = height["tests/checks"] = top + 2
 	}
 	function room(path, part) {
-		if (path ~ /^pmu\/[^\/]+\// && path !~ /^pmu\/pure\//)
-			return "pmu/*"
 		split(path, part, "/")
+		if (path ~ /^pmu\/[^\/]+\// && part[2] != "pure")
+			return "pmu/" part[2]
 		if (part[1] == "arch")
 			return "arch/" part[3]
 		return part[1] == "tests" ? "tests/" part[2] : part[1]
@@ -31,6 +31,8 @@ includes | awk '
 			return 0
 		if (room(file) == "sim" || room(header) == "sim")
 			return room(file) == room(header)
+		if (header ~ /\/private\.h$/)
+			return room(file) == room(header) && !pure(file)
 		if (pure(file) && !pure(header))
 			return 0
 		if (room(file) == "tools" || room(header) == "tools")

@@ -4,13 +4,13 @@ FILES ?= $(shell find . -path ./$(BUILD) -prune -o -path ./.git -prune -o -type 
 	\( -name '*.[ch]' -o -name '*.sh' -o -name '*.bash' -o -name '*.bats' \) -printf '%P\n') .ci/run
 MUTANTS := $(patsubst tests/mutations/%.patch,$(BUILD)/mutants/%.elf,$(wildcard tests/mutations/*.patch))
 
-.PHONY: test test-system lint lint-format lint-shell lint-nmi lint-includes
+.PHONY: test test-system lint lint-format lint-shell lint-nmi lint-includes lint-pmu-calls
 test: test-unit test-system
 
 test-system: all sim $(MUTANTS) | test-unit
 	@MAKEFLAGS= bats --tap --timing --print-output-on-failure --jobs $$(nproc) $(TESTS)
 
-lint: lint-format lint-shell lint-nmi lint-includes $(patsubst %,tidy/%,$(filter %.c,$(FILES)))
+lint: lint-format lint-shell lint-nmi lint-includes lint-pmu-calls $(patsubst %,tidy/%,$(filter %.c,$(FILES)))
 
 lint-format:
 	$(QUIET)xargs -r clang-format --dry-run --Werror <<<"$(filter %.c %.h,$(FILES))"
@@ -25,6 +25,9 @@ lint-nmi: $(BUILD)/pmuscope.elf
 
 lint-includes:
 	$(QUIET)scripts/check-includes.sh
+
+lint-pmu-calls: $(BUILD)/pmuscope.elf
+	$(QUIET)scripts/check-calls.sh $(filter $(BUILD)/kernel/pmu/branch/%,$(KERNEL_OBJECTS))
 
 # Kernel-only code is checked against newlib's headers, the rest against the host's.
 tidy_flags = $(if $(filter $(1),$(KERNEL_ONLY_SOURCES)),$(KERNEL_TIDY_FLAGS),$(HOST_CFLAGS))

@@ -67,7 +67,7 @@ void counters_quiesce(void)
 	ONCE(driver->sampling) = 0;
 	memset(driver->holders, 0, sizeof(driver->holders));
 	counters_set_sampling(driver, 0);
-	memset(driver->offcore_holders, 0, sizeof(driver->offcore_holders));
+	memset(driver->extra_holders, 0, sizeof(driver->extra_holders));
 	counters_enable(0);
 	driver->fixed_control = driver->firmware_fixed_control;
 	for_each_bit(number, driver->unit.usable)

@@ -140,25 +140,49 @@ void counter_pin(struct event *event)
 	own_counter(event)->code.counters = BIT(own_counter(event)->number);
 }
 
+static bool take_extra_register(struct counter_driver *driver, struct counter *counter,
+                                unsigned index, uint32_t msr, struct error *error)
+{
+	if (!wrmsr_guarded(msr, counter->code.response))
+		return refuse(error, "%s does not take the value 0x%" PRIx64 " in MSR 0x%" PRIx32,
+		              driver->unit.caps.pmu_name, counter->code.response, msr);
+	driver->extra_holders[index] = counter;
+	return true;
+}
+
 /* Each response register has an event of its own, so the event follows the register. */
 static bool take_offcore_register(struct counter_driver *driver, struct counter *counter,
                                   struct error *error)
 {
+	const struct counter_model *model = driver->unit.caps.model;
 	struct counter_event *code = &counter->code;
-	const unsigned index = driver->offcore_holders[0] ? 1 : 0;
+	unsigned index = 0;
 
-	if (!code->offcore)
+	for (; index < OFFCORE_REGISTERS && model->offcore_events[index]; index++) {
+		const uint64_t counters =
+		        model->offcore_by_counter ? code->counters & BIT(index) : code->counters;
+
+		if (driver->extra_holders[index] || (model->offcore_by_counter && !counters))
+			continue;
+		code->config = (code->config & ~SELECT_CODE) | model->offcore_events[index];
+		code->counters = counters;
+		return take_extra_register(driver, counter, index, model->offcore_msr + index,
+		                           error);
+	}
+	return refuse(error, "it does not fit: %s has %u offcore response registers",
+	              driver->unit.caps.pmu_name, index);
+}
+
+static bool take_extra(struct counter_driver *driver, struct counter *counter, struct error *error)
+{
+	if (counter->code.offcore)
+		return take_offcore_register(driver, counter, error);
+	if (!counter->code.frontend)
 		return true;
-	if (driver->offcore_holders[index])
-		return refuse(error, "it does not fit: %s has %d offcore response registers",
-		              driver->unit.caps.pmu_name, OFFCORE_REGISTERS);
-	if (!wrmsr_guarded(MSR_INTEL_OFFCORE_RESPONSE + index, code->response))
-		return refuse(error, "%s does not take the offcore response 0x%" PRIx64,
-		              driver->unit.caps.pmu_name, code->response);
-	code->config =
-	        (code->config & ~SELECT_CODE) | driver->unit.caps.model->offcore_events[index];
-	driver->offcore_holders[index] = counter;
-	return true;
+	if (driver->extra_holders[OFFCORE_REGISTERS])
+		return refuse(error, "it does not fit: %s has one front-end register",
+		              driver->unit.caps.pmu_name);
+	return take_extra_register(driver, counter, OFFCORE_REGISTERS, MSR_INTEL_FRONTEND, error);
 }
 
 static void give_back(struct counter_driver *driver, struct counter *counter)
@@ -167,9 +191,9 @@ static void give_back(struct counter_driver *driver, struct counter *counter)
 		counter->payload->close(counter);
 	if (driver->holders[counter->number] == counter)
 		driver->holders[counter->number] = NULL;
-	for (unsigned i = 0; i < OFFCORE_REGISTERS; i++)
-		if (driver->offcore_holders[i] == counter)
-			driver->offcore_holders[i] = NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(driver->extra_holders); i++)
+		if (driver->extra_holders[i] == counter)
+			driver->extra_holders[i] = NULL;
 }
 
 static bool check_line(const struct counter_driver *driver, const struct event *event,
@@ -191,7 +215,7 @@ bool counter_open(struct event *event, struct error *error)
 	if (event->attr.counters)
 		counter->code.counters &= event->attr.counters;
 	if (!open_payload(counter, error) || !set_period(&driver->unit.caps, counter, error) ||
-	    !check_line(driver, event, error) || !take_offcore_register(driver, counter, error) ||
+	    !check_line(driver, event, error) || !take_extra(driver, counter, error) ||
 	    !place(driver, counter, error)) {
 		give_back(driver, counter);
 		return false;

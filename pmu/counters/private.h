@@ -19,7 +19,7 @@ struct counter_driver {
 
 	bool freezes; /* see counters_set_freeze() */
 	struct counter *holders[COUNTER_NUMBERS];
-	struct counter *offcore_holders[OFFCORE_REGISTERS];
+	struct counter *extra_holders[OFFCORE_REGISTERS + 1]; /* the last has MSR_PEBS_FRONTEND */
 	uint64_t fixed_control;
 	uint64_t firmware_enabled, firmware_fixed_control;
 	struct counter_unit unit;

@@ -4,10 +4,10 @@
 #include "arch/x86/smp/apic.h"
 #include "pmu/ibs/private.h"
 
-#define MSR_NB_CONFIG 0xc001001f
-#define NB_CONFIG_EXTENDED_PCI BIT(46)
+#define MSR_NB_CONFIG 0xc001001f       /* NB_CFG */
+#define NB_CONFIG_EXTENDED_PCI BIT(46) /* EnableCf8ExtCfg */
 #define NORTHBRIDGE_MISC_ID 0x12031022
-#define NORTHBRIDGE_IBS_CTL 0x1cc
+#define NORTHBRIDGE_IBS_CTL 0x1cc /* F3x1CC, IBS Control */
 #define FIRST_NODE_DEVICE 0x18
 #define MOST_NODES 8
 #define MISC_FUNCTION 3

@@ -24,6 +24,9 @@ refused() {
 	refused pmu/pure/new.c pmu/ibs/pure/caps.h
 	refused pmu/ibs/pure/new.c pmu/event.h
 	refused pmu/ibs/new.c kernel/test.h
+	refused pmu/counters/new.c pmu/branch/branch.h
+	refused pmu/branch/new.c pmu/counters/private.h
+	refused tests/checks/ibs/new.c pmu/ibs/private.h
 	refused kernel/new.c profile/workload.h
 	refused kernel/new.c tests/rig/probe.h
 	refused kernel/new.c kernel/../tests/rig/probe.h

@@ -8,7 +8,7 @@
 
 /* The leaves that tell about core counters. */
 struct part {
-	bool amd;
+	bool amd, zhaoxin;
 	uint32_t signature, leaf_1_ecx, leaf_7_edx, core_type, extended_ecx;
 	struct cpuid_regs leaf_a, leaf_23[4], leaf_22;
 };
@@ -37,6 +37,8 @@ static struct cpuid_regs query(const void *context, uint32_t leaf, uint32_t subl
 
 	switch (leaf) {
 	case 0:
+		if (part->zhaoxin)
+			return (struct cpuid_regs){0xd, 0x746e6543, 0x736c7561, 0x48727561};
 		return part->amd ? amd : intel;
 	case 1:
 		return (struct cpuid_regs){.eax = part->signature, .ecx = part->leaf_1_ecx};
@@ -143,6 +145,7 @@ Test(counter_caps, absent_and_partial)
 	cr_expect(caps_of(part).absent);
 	part.leaf_a = (struct cpuid_regs){0};
 	expect_part(caps_of(part).absent, "hypervisor");
+	expect_part(caps_of((struct part){.zhaoxin = true}).absent, "no driver for this vendor");
 }
 
 Test(counter_caps, amd_schemes)
@@ -204,6 +207,84 @@ Test(counter_event, limits)
 	expect_eq(RAW(zen4, 0xff03).counters, 0x15);
 	cr_expect(!RAW(haswell, 0x1000000c0).counters);
 	expect_part(error.text, "0x100000000");
+}
+
+/* A core of that family and model, with leaf 0x1A but not marked hybrid. */
+static struct part core_of(unsigned family, unsigned model, uint32_t core_type)
+{
+	const unsigned base = min_u64(family, 15);
+
+	return (struct part){.signature = (family - base) << 20 | model >> 4 << 16 | base << 8 |
+	                                  (model & 15) << 4,
+	                     .core_type = core_type,
+	                     .leaf_a = {0x08300805, 0, 0xf, 0x8604}};
+}
+
+Test(counter_models, a_core_is_found_by_model_and_by_type)
+{
+	static const struct {
+		unsigned family, model;
+		uint32_t core_type;
+		enum unmask_order unmask;
+		const char *name;
+		uint64_t llc_read_miss;
+	} cases[] = {
+	        {6, 0x66, 0, UNMASK_LATE, "Skylake", 0x3ffc020001},
+	        {6, 0x6a, 0, UNMASK_LATE, "Sunny Cove", 0x3fbfc00001},
+	        {6, 0x8a, 0x40000000, UNMASK_LATE, "Sunny Cove", 0x3ffc020001},
+	        {6, 0x8a, 0x20000000, UNMASK_LATE, "Tremont", 0},
+	        {6, 0x57, 0, UNMASK_EARLY, "Knights Landing", 0},
+	        {6, 0x75, 0, UNMASK_EARLY, "Silvermont", 0},
+	        {6, 0xd7, 0x40000001, UNMASK_LATE, "Golden Cove", 0x3fbfc00001},
+	        {6, 0xbe, 0x20000001, UNMASK_MID, "Gracemont", 0x3f84400001},
+	        {6, 0xbe, 0, UNMASK_MID, "Gracemont", 0x3f84400001},
+	        {6, 0xaf, 0x20000002, UNMASK_MID, "Crestmont", 0x3fbfc00001},
+	        {6, 0xc5, 0x20000002, UNMASK_MID, "Crestmont", 0x3fbfc00001},
+	        {6, 0xc5, 0x20000003, UNMASK_MID, "Skymont", 0x13fbfc00001},
+	        {6, 0xc5, 0x40000003, UNMASK_LATE, "Lion Cove", 0xfe7f8000001},
+	        {6, 0xbd, 0x40000003, UNMASK_LATE, "Lion Cove", 0x9e7fa000001},
+	        {6, 0xcc, 0x40000004, UNMASK_LATE, "Cougar Cove", 0x9e7fa000001},
+	        {6, 0xcc, 0x20000004, UNMASK_MID, "Darkmont", 0x13fbfc00001},
+	        {6, 0xdd, 0x20000004, UNMASK_MID, "Darkmont", 0x33fbfc00001},
+	        {19, 0x01, 0x40000005, UNMASK_LATE, "Panther Cove", 0xfffff000000001},
+	        {18, 0x03, 0x40000005, UNMASK_LATE, "Coyote Cove", 0xff03f000000001},
+	        {18, 0x01, 0x20000005, UNMASK_MID, "Arctic Wolf", 0xff03f000000009},
+	        {6, 0xfe, 0x20000003, UNMASK_MID, "Skymont", 0x13fbfc00001},
+	        {18, 0x3c, 0x20000009, UNMASK_MID, "architectural", 0},
+	        {18, 0x3c, 0x40000009, UNMASK_LATE, "architectural", 0},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const struct part part =
+		        core_of(cases[i].family, cases[i].model, cases[i].core_type);
+
+		expect_text(caps_of(part).model->name, cases[i].name);
+		expect_eq(caps_of(part).unmask, cases[i].unmask);
+		expect_eq(CACHE(part, 0x10002).response, cases[i].llc_read_miss);
+	}
+	cr_expect(caps_of(core_of(18, 0x3c, 0x20000009)).model->errata & COUNTER_IRET_BRANCHES);
+	expect_eq(caps_of(core_of(19, 1, 0)).model->offcore_msr, 0x3e0);
+	expect_eq(CACHE(core_of(6, 0xad, 0x40000002), 0x00006).response, 0x104000001);
+	expect_eq(CACHE(core_of(6, 0x8f, 0x40000000), 0x10006).response, 0x730000001);
+	expect_text(caps_of(broadwell).model->inexact_instructions_name, "BDM61");
+}
+
+Test(counter_models, later_rules)
+{
+	const struct counter_caps cove = caps_of(golden_cove), old = caps_of(haswell);
+	struct part zen6 = zen4;
+	struct counter_event event;
+
+	expect_eq(RAW(golden_cove, 0x05a3).counters, 0xf);
+	expect_eq(RAW(golden_cove, 0x0ca3).counters, 0xf);
+	expect_eq(RAW(golden_cove, 0x04a3).counters, 0xff);
+	expect_eq(RAW(golden_cove, 0x01cd).counters, 0xfe);
+	expect_eq(RAW(skymont, 0x05d0).counters, 0x3);
+	cr_expect(counter_event_raw(&cove, 0x01c6, 0x11, &event, &error) && event.frontend);
+	cr_expect(!counter_event_raw(&old, 0x01c6, 0x11, &event, &error));
+	zen6.signature = 0xb50f00;
+	expect_eq(CACHE(zen4, 0x10001).config, 0x10000188e);
+	expect_eq(CACHE(zen6, 0x10001).counters, 0);
 }
 
 static bool fits_by_search(const struct placement *events, size_t count, uint64_t free)

@@ -1,32 +1,34 @@
 /* libpfm4 detects only the CPU that it runs on, and the events are for another machine. */
 #include "tools/events/tables.h"
 
+#include "lib/cpu_models.h"
+
 static const struct {
 	const char *name;
-	const uint8_t *models;
+	const enum model_name *models;
 	uint32_t core_type; /* on a hybrid part this outranks the model */
 } intel_tables[] = {
-        {"core", .models = MODELS(0x0f, 0x16, 0x17, 0x1d)},
-        {"nhm", .models = MODELS(0x1a, 0x1e, 0x1f)},
-        {"nhm_ex", .models = MODELS(0x2e)},
-        {"wsm", .models = MODELS(0x25, 0x2f)},
-        {"wsm_dp", .models = MODELS(0x2c)},
-        {"snb", .models = MODELS(0x2a)},
-        {"snb_ep", .models = MODELS(0x2d)},
-        {"ivb", .models = MODELS(0x3a)},
-        {"ivb_ep", .models = MODELS(0x3e)},
-        {"hsw", .models = MODELS(0x3c, 0x45, 0x46)},
-        {"hsw_ep", .models = MODELS(0x3f)},
-        {"bdw", .models = MODELS(0x3d, 0x47)},
-        {"bdw_ep", .models = MODELS(0x4f, 0x56)},
-        {"skl", .models = MODELS(0x4e, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6)},
-        {"skx", .models = MODELS(0x55)},
-        {"icl", .models = MODELS(0x7d, 0x7e, 0x8c, 0x8d, 0xa7)},
-        {"icx", .models = MODELS(0x6a, 0x6c)},
-        {"spr", .models = MODELS(0x8f, 0xcf)},
-        {"slm", .models = MODELS(0x37, 0x4a, 0x4c, 0x4d, 0x5a)},
-        {"glm", .models = MODELS(0x5c, 0x5f)},
-        {"tmt", .models = MODELS(0x86, 0x96, 0x9c)},
+        {"core", .models = MODELS(CORE_2_MODELS)},
+        {"nhm", .models = MODELS(INTEL_NEHALEM_EP, INTEL_NEHALEM, INTEL_NEHALEM_G)},
+        {"nhm_ex", .models = MODELS(INTEL_NEHALEM_EX)},
+        {"wsm", .models = MODELS(INTEL_WESTMERE, INTEL_WESTMERE_EX)},
+        {"wsm_dp", .models = MODELS(INTEL_WESTMERE_EP)},
+        {"snb", .models = MODELS(INTEL_SANDY_BRIDGE)},
+        {"snb_ep", .models = MODELS(INTEL_SANDY_BRIDGE_X)},
+        {"ivb", .models = MODELS(INTEL_IVY_BRIDGE)},
+        {"ivb_ep", .models = MODELS(INTEL_IVY_BRIDGE_X)},
+        {"hsw", .models = MODELS(INTEL_HASWELL, INTEL_HASWELL_L, INTEL_HASWELL_G)},
+        {"hsw_ep", .models = MODELS(INTEL_HASWELL_X)},
+        {"bdw", .models = MODELS(INTEL_BROADWELL, INTEL_BROADWELL_G)},
+        {"bdw_ep", .models = MODELS(INTEL_BROADWELL_X, INTEL_BROADWELL_D)},
+        {"skl", .models = MODELS(SKYLAKE_CLIENT_MODELS)},
+        {"skx", .models = MODELS(INTEL_SKYLAKE_X)},
+        {"icl", .models = MODELS(SUNNY_COVE_CLIENT_MODELS)},
+        {"icx", .models = MODELS(INTEL_ICE_LAKE_X, INTEL_ICE_LAKE_D)},
+        {"spr", .models = MODELS(INTEL_SAPPHIRE_RAPIDS, INTEL_EMERALD_RAPIDS)},
+        {"slm", .models = MODELS(SILVERMONT_MODELS)},
+        {"glm", .models = MODELS(INTEL_GOLDMONT, INTEL_GOLDMONT_D)},
+        {"tmt", .models = MODELS(TREMONT_MODELS)},
         {"adl_glc", .core_type = CORE_TYPE_GOLDEN_COVE},
         {"adl_grt", .core_type = CORE_TYPE_GRACEMONT},
 };
@@ -56,7 +58,7 @@ const char *event_table_of(const struct core_type *type)
 	if (cpu.vendor == VENDOR_AMD)
 		return amd_table_of(&cpu);
 	for (size_t i = 0; i < ARRAY_SIZE(intel_tables); i++)
-		if (intel_tables[i].models ? intel_model_in(&cpu, intel_tables[i].models)
+		if (intel_tables[i].models ? cpu_is(&cpu, intel_tables[i].models)
 		                           : intel_tables[i].core_type == type->caps.core_type)
 			return intel_tables[i].name;
 	return NULL;

@@ -2,11 +2,11 @@
 
 #include "arch/x86/clock/reference_clock.h"
 #include "arch/x86/cpu/cpu.h"
+#include "lib/cpu_models.h"
 #include "lib/stats.h"
 
 #define FASTEST_HZ UINT64_C(6000000000)
 #define CPUID_TOLERANCE_PERCENT 3
-#define DENVERTON 0x5f
 #define DENVERTON_CRYSTAL_HZ 25000000
 
 struct tsc_rate tsc_rate = {.source = "none"};
@@ -16,7 +16,7 @@ static struct tsc_rate rate_from_cpuid(void)
 	const struct cpuid_regs ratio = cpuid(0x15, 0);
 	const uint64_t hypervisor_khz =
 	        boot_cpu_model.under_hypervisor ? cpuid(0x40000010, 0).eax : 0;
-	const uint64_t crystal_hz = intel_model_in(&boot_cpu_model, MODELS(DENVERTON))
+	const uint64_t crystal_hz = cpu_is(&boot_cpu_model, MODELS(INTEL_GOLDMONT_D))
 	                                    ? DENVERTON_CRYSTAL_HZ
 	                                    : ratio.ecx;
 

@@ -2,18 +2,16 @@
 
 #include "arch/x86/cpu/cpu.h"
 #include "arch/x86/cpu/msr.h"
+#include "lib/cpu_models.h"
 
 #define MSR_SMI_COUNT 0x34
-#define NEHALEM 0x1a
 
 static PER_CPU bool faulted;
 
 bool smi_count(uint64_t *count)
 {
 	/* Elsewhere the address is absent, or means something else, or reads as a constant 0. */
-	const bool documented = boot_cpu_model.vendor == VENDOR_INTEL &&
-	                        (boot_cpu_model.family > 0xf ||
-	                         (boot_cpu_model.family == 6 && boot_cpu_model.model >= NEHALEM));
+	const bool documented = intel_is_nehalem_or_later(&boot_cpu_model);
 
 	/*
 	 * A hypervisor takes the machine's SMIs itself, and leaves them out of the guest's

@@ -1,80 +1,71 @@
 #include "pmu/branch/pure/caps.h"
 
+#include "lib/cpu_models.h"
 #include "pmu/branch/pure/registers.h"
 
 #define BRS_DEPTH 16
 
 /* No CPUID leaf describes model-specific LBR. */
 static const struct legacy_core {
-	const uint8_t *models;
+	const enum model_name *models;
 	unsigned depth;
 	enum lbr_format format; /* the usual one */
 	bool low_msrs;          /* the entries are at 0x40 and 0x60 */
 	bool filter, call_stack, jump_filter_hits_calls, doubles_aborts;
 	bool understates_format; /* it may report format 1, and writes format 3 */
 } legacy_cores[] = {
-        /* Core 2 */
-        {.models = MODELS(0x0f, 0x16, 0x17, 0x1d),
+        {.models = MODELS(CORE_2_MODELS),
          .depth = 4,
          .format = LBR_FORMAT_EFFECTIVE,
          .low_msrs = true},
-        /* Bonnell, Saltwell */
-        {.models = MODELS(0x1c, 0x26, 0x27, 0x35, 0x36),
+        {.models = MODELS(BONNELL_MODELS),
          .depth = 8,
          .format = LBR_FORMAT_LINEAR,
          .low_msrs = true},
-        /* Silvermont, Airmont */
-        {.models = MODELS(0x37, 0x4a, 0x4c, 0x4d, 0x5a),
+        {.models = MODELS(SILVERMONT_MODELS),
          .depth = 8,
          .format = LBR_FORMAT_LINEAR,
          .low_msrs = true,
          .filter = true,
          .jump_filter_hits_calls = true},
-        /* Nehalem, Westmere */
-        {.models = MODELS(0x1a, 0x1e, 0x1f, 0x2e, 0x25, 0x2c, 0x2f),
+        {.models = MODELS(NEHALEM_MODELS, WESTMERE_MODELS),
          .depth = 16,
          .format = LBR_FORMAT_FLAGS,
          .filter = true,
          .jump_filter_hits_calls = true},
-        /* Sandy Bridge, Ivy Bridge */
-        {.models = MODELS(0x2a, 0x2d, 0x3a, 0x3e),
+        {.models = MODELS(INTEL_SANDY_BRIDGE, INTEL_SANDY_BRIDGE_X, INTEL_IVY_BRIDGE,
+                          INTEL_IVY_BRIDGE_X),
          .depth = 16,
          .format = LBR_FORMAT_FLAGS,
          .filter = true},
-        /* Haswell */
-        {.models = MODELS(0x3c, 0x3f, 0x45, 0x46),
+        {.models = MODELS(HASWELL_MODELS),
          .depth = 16,
          .format = LBR_FORMAT_FLAGS_TSX,
          .filter = true,
          .call_stack = true,
          .doubles_aborts = true},
-        /* Broadwell */
-        {.models = MODELS(0x3d, 0x47, 0x4f, 0x56),
+        {.models = MODELS(BROADWELL_MODELS),
          .depth = 16,
          .format = LBR_FORMAT_FLAGS_TSX,
          .filter = true,
          .call_stack = true},
-        /* Knights Landing, Knights Mill */
-        {.models = MODELS(0x57, 0x85),
+        {.models = MODELS(INTEL_KNIGHTS_LANDING, INTEL_KNIGHTS_MILL),
          .depth = 8,
          .format = LBR_FORMAT_FLAGS,
          .filter = true,
          .understates_format = true},
-        /* Skylake to Comet Lake; Ice, Tiger and Rocket Lake */
-        {.models = MODELS(0x4e, 0x5e, 0x55, 0x8e, 0x9e, 0xa5, 0xa6, 0x6a, 0x6c, 0x7d, 0x7e, 0x8c,
-                          0x8d, 0xa7),
+        {.models = MODELS(SKYLAKE_CLIENT_MODELS, SUNNY_COVE_CLIENT_MODELS, INTEL_SKYLAKE_X,
+                          INTEL_CANNON_LAKE, INTEL_ICE_LAKE_X, INTEL_ICE_LAKE_D),
          .depth = 32,
          .format = LBR_FORMAT_INFO,
          .filter = true,
          .call_stack = true},
-        /* Goldmont */
-        {.models = MODELS(0x5c, 0x5f),
+        {.models = MODELS(INTEL_GOLDMONT, INTEL_GOLDMONT_D),
          .depth = 32,
          .format = LBR_FORMAT_CYCLES,
          .filter = true,
          .call_stack = true},
-        /* Goldmont Plus, Tremont */
-        {.models = MODELS(0x7a, 0x86, 0x96, 0x9c),
+        {.models = MODELS(TREMONT_MODELS, INTEL_GOLDMONT_PLUS),
          .depth = 32,
          .format = LBR_FORMAT_INFO_NO_TSX,
          .filter = true,
@@ -84,7 +75,7 @@ static const struct legacy_core {
 static const struct legacy_core *find_legacy_core(const struct cpu_model *cpu)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(legacy_cores); i++)
-		if (intel_model_in(cpu, legacy_cores[i].models))
+		if (cpu_is(cpu, legacy_cores[i].models))
 			return &legacy_cores[i];
 	return NULL;
 }
@@ -152,7 +143,7 @@ static struct branch_caps arch_caps(const struct cpuid_source *source, bool tsx)
 
 static enum branch_freeze intel_freeze(const struct cpu_model *cpu, unsigned perfmon_version)
 {
-	const bool early_bonnell = intel_model_in(cpu, MODELS(0x1c)) && cpu->stepping < 10;
+	const bool early_bonnell = cpu_is(cpu, MODELS(INTEL_BONNELL)) && cpu->stepping < 10;
 
 	if (early_bonnell)
 		return BRANCH_FREEZE_NONE;
@@ -196,10 +187,10 @@ static struct branch_caps amd_caps(const struct cpuid_source *source, const stru
 		caps.kind = BRANCH_KIND_AMD_V2;
 		caps.freeze = perfmon.eax & BIT(2) ? BRANCH_FREEZE_STATUS : BRANCH_FREEZE_NONE;
 		caps.ring_filter = caps.type_filter = caps.has_mispredict = true;
-		caps.logs_non_branches = amd_model_in(cpu, 0x19, 0x10, 0x1f);
+		caps.logs_non_branches = cpu_is(cpu, MODELS(AMD_GENOA));
 		return caps;
 	}
-	if (cpu->family == 0x19 && (sizes.ebx & BIT(31))) {
+	if (cpu_is(cpu, MODELS(AMD_FAMILY_19H)) && (sizes.ebx & BIT(31))) {
 		caps.kind = BRANCH_KIND_BRS;
 		caps.depth = BRS_DEPTH;
 		return caps;

@@ -28,6 +28,12 @@ static const struct cache_events zen4_cache = {{
         ZEN_TLBS_AND_NODE,
 }};
 
+/* Event 0x18E is gone too. */
+static const struct cache_events zen6_cache = {{
+        [CACHE_L1D] = {[CACHE_READ] = {0x0129, 0xc860}, [CACHE_PREFETCH] = {0xff5a, 0}},
+        ZEN_TLBS_AND_NODE,
+}};
+
 /* Each unit of the core is wired to some of the counters. */
 static const struct placement_rule family_15h_placement[] = {
         {.first = 0x000, .last = 0x00d, .counters = BIT(3)},
@@ -80,22 +86,25 @@ static const struct counter_model zen2 = {
         .pairs_counters = true,
 };
 
+#define ZEN4_LINE                                                      \
+	.hardware = {ZEN_EVENTS, [HARDWARE_STALLED_FRONTEND] = 0x00a9, \
+	             [HARDWARE_REF_CYCLES] = 0x100000120},             \
+	.smi_event = SMI_EVENT, .pairs_counters = true
+
 static const struct counter_model zen4 = {
-        .name = "Zen4 and later",
-        .hardware = {ZEN_EVENTS, [HARDWARE_STALLED_FRONTEND] = 0x00a9,
-                     [HARDWARE_REF_CYCLES] = 0x100000120},
-        .cache = &zen4_cache,
-        .smi_event = SMI_EVENT,
-        .pairs_counters = true,
-};
+        .name = "Zen4 and later", ZEN4_LINE, .cache = &zen4_cache};
+static const struct counter_model zen6 = {
+        .name = "Zen6 and later", ZEN4_LINE, .cache = &zen6_cache};
 
 const struct counter_model *amd_counter_model(const struct cpu_model *cpu)
 {
 	const unsigned zen = amd_zen_generation(cpu);
 
 	if (zen == 0)
-		return cpu->family == 0x15 ? &family_15h : &early;
+		return cpu_is(cpu, MODELS(AMD_FAMILY_15H)) ? &family_15h : &early;
 	if (zen == 1)
 		return &zen1;
-	return zen < 4 ? &zen2 : &zen4;
+	if (zen < 4)
+		return &zen2;
+	return zen < 6 ? &zen4 : &zen6;
 }

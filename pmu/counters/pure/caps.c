@@ -4,7 +4,6 @@
 
 #define HIDDEN "no core counters: the hypervisor offers none; give the guest a virtual PMU"
 #define LEGACY_GENERAL_COUNTERS MASK(9, 0) /* other MSRs follow the tenth */
-#define MODEL_ARROW_LAKE_H 0xc5
 
 static uint64_t first_bits(unsigned count)
 {
@@ -18,10 +17,11 @@ static bool plausible_width(unsigned width)
 
 static const char *hybrid_pmu_name(const struct cpu_model *cpu, uint32_t core_type)
 {
-	if (FIELD_GET(CORE_TYPE_KIND, core_type) != CORE_KIND_ATOM)
+	if (!core_type_is_atom(core_type))
 		return "cpu_core";
-	return cpu->model == MODEL_ARROW_LAKE_H && core_type == CORE_TYPE_CRESTMONT ? "cpu_lowpower"
-	                                                                            : "cpu_atom";
+	if (cpu_is(cpu, MODELS(INTEL_ARROW_LAKE_H)) && core_type == CORE_TYPE_CRESTMONT)
+		return "cpu_lowpower";
+	return "cpu_atom";
 }
 
 static void read_leaf_0xa(struct counter_caps *caps, struct cpuid_regs leaf)
@@ -119,13 +119,14 @@ static void describe_intel(struct counter_caps *caps, const struct cpuid_source 
 {
 	const struct cpuid_regs leaf = cpuid_leaf(source, 0xa, 0),
 	                        features = cpuid_leaf(source, 7, 0);
+	const uint32_t core_type = cpuid_leaf(source, 0x1a, 0).eax;
 
 	caps->hybrid = features.edx & BIT(15);
 	if (caps->hybrid) {
-		caps->core_type = cpuid_leaf(source, 0x1a, 0).eax;
+		caps->core_type = core_type;
 		caps->pmu_name = hybrid_pmu_name(cpu, caps->core_type);
 	}
-	caps->model = intel_counter_model(cpu, caps->core_type);
+	caps->model = intel_counter_model(cpu, core_type);
 	caps->unmask = caps->model->unmask;
 	caps->version = bits(leaf.eax, 7, 0);
 	caps->has_capabilities_msr = cpuid_leaf(source, 1, 0).ecx & BIT(15);
@@ -181,7 +182,9 @@ struct counter_caps counter_caps_from_cpuid(const struct cpuid_source *source)
 	else if (cpu.vendor == VENDOR_AMD)
 		describe_amd(&caps, source, &cpu);
 	caps.status_bits |= caps.counters | STATUS_BRANCHES_FROZEN;
-	if (!(caps.counters & GENERAL_COUNTERS))
+	if (cpu.vendor == VENDOR_OTHER)
+		caps.absent = "no core counters: there is no driver for this vendor";
+	else if (!(caps.counters & GENERAL_COUNTERS))
 		caps.absent = cpu.under_hypervisor ? HIDDEN : "no core counters: CPUID lists none";
 	return caps;
 }

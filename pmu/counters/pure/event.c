@@ -65,7 +65,19 @@ static bool is_offcore(const struct counter_model *model, uint64_t config)
 {
 	const uint64_t code = config & SELECT_CODE;
 
-	return code && (code == model->offcore_events[0] || code == model->offcore_events[1]);
+	for (unsigned i = 0; code && i < OFFCORE_REGISTERS; i++)
+		if (code == model->offcore_events[i])
+			return true;
+	return false;
+}
+
+/* FRONTEND_RETIRED, and two events that later cores qualify through the same register. */
+static bool is_frontend(const struct counter_model *model, uint64_t config)
+{
+	const uint64_t code = config & SELECT_CODE;
+
+	return model->has_frontend_msr &&
+	       (FIELD_GET(SELECT_EVENT, code) == 0xc6 || code == 0x40ad || code == 0x04c2);
 }
 
 static bool describe(const struct counter_caps *caps, uint64_t config, uint64_t response,
@@ -81,15 +93,17 @@ static bool describe(const struct counter_caps *caps, uint64_t config, uint64_t 
 	                    fixed_counters_for(caps, config),
 	        .paired = model->pairs_counters && number == AMD_PAIRED_EVENT,
 	        .offcore = is_offcore(model, config),
+	        .frontend = response && is_frontend(model, config),
 	        .response = response,
 	        .min_period = max_u64(max_u64(COUNTER_MIN_PERIOD, model->min_period),
 	                              precise ? model->precise_min_period : 0),
 	        .period_step = precise && model->precise_step ? model->precise_step : 1,
 	};
 	event->counters &= allowed & caps->counters & (event->paired ? EVEN_COUNTERS : UINT64_MAX);
-	if (response && !event->offcore)
-		return refuse(error, "0x%" PRIx64 " is no offcore response event of %s", config,
-		              caps->pmu_name);
+	if (response && !event->offcore && !event->frontend)
+		return refuse(error,
+		              "0x%" PRIx64 " is no offcore response or front-end event of %s",
+		              config, caps->pmu_name);
 	return event->counters ||
 	       refuse(error, "no counter of %s can count event 0x%" PRIx64, caps->pmu_name, config);
 }

@@ -11,6 +11,7 @@ struct counter_event {
 	uint64_t counters; /* those that can count it */
 	bool paired;       /* it takes the next counter too */
 	bool offcore;      /* it needs `response` in an offcore response register */
+	bool frontend;     /* it needs `response` in MSR_PEBS_FRONTEND */
 	uint64_t response;
 	uint32_t min_period, period_step;
 };

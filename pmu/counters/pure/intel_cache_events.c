@@ -61,19 +61,22 @@ const struct cache_events skylake_offcore = {{
         [CACHE_NODE][CACHE_WRITE] = {0x1fc4000002, 0x1ff8000002},
 }};
 
+/* The rest follow Intel's corrections of 2026, not Linux 6.12. */
+const struct cache_events ice_lake_server_offcore = {{
+        [CACHE_LL][CACHE_READ] = {0x10001, 0x3fbfc00001},
+        [CACHE_LL][CACHE_WRITE] = {0x3f3ffc0002, 0x3f3fc00002},
+        [CACHE_NODE][CACHE_READ] = {0x104000001, 0x730000001},
+        [CACHE_NODE][CACHE_WRITE] = {0x104000002, 0x730000002},
+}};
+
 const struct cache_events sapphire_rapids_offcore = {{
         [CACHE_LL][CACHE_READ] = {0x10001, 0x3fbfc00001},
         [CACHE_LL][CACHE_WRITE] = {0x3f3ffc0002, 0x3f3fc00002},
-        [CACHE_NODE][CACHE_READ] = {0x10c000001, 0x3fb3000001},
+        [CACHE_NODE][CACHE_READ] = {0x104000001, 0x730000001},
 }};
 
-/* These two follow Intel's corrections of 2026, not Linux 6.12. */
-const struct cache_events alder_lake_offcore = {{
-        [CACHE_LL][CACHE_READ] = {0x10001, 0x3fbfc00001},
-        [CACHE_LL][CACHE_WRITE] = {0x10002, 0x3fbfc00002},
-}};
-
-const struct cache_events gracemont_offcore = {{
-        [CACHE_LL][CACHE_READ] = {0x10001, 0x3f84400001},
-        [CACHE_LL][CACHE_WRITE] = {0x10002, 0x3f84400002},
+/* Arctic Wolf's reads and writes each include request bit 3. */
+const struct cache_events arctic_wolf_offcore = {{
+        [CACHE_LL][CACHE_READ] = {0x4000000000000009, 0xff03f000000009},
+        [CACHE_LL][CACHE_WRITE] = {0x400000000000000a, 0xff03f00000000a},
 }};

@@ -60,9 +60,13 @@ static const struct placement_rule golden_cove_placement[] = {
         {.first = 0x01, .last = 0x8f, .counters = LOW_FOUR},
         {.first = 0xa3, .umask = 0x01, .counters = LOW_FOUR},
         {.first = 0xa3, .umask = 0x02, .counters = LOW_FOUR},
+        {.first = 0xa3, .umask = 0x05, .counters = LOW_FOUR},
+        {.first = 0xa3, .umask = 0x06, .counters = LOW_FOUR},
         {.first = 0xa3, .umask = 0x08, .counters = LOW_FOUR},
+        {.first = 0xa3, .umask = 0x0c, .counters = LOW_FOUR},
         {.first = 0xa4, .umask = 0x04, .counters = BIT(0)},
         {.first = 0xa4, .umask = 0x08, .counters = BIT(0)},
+        {.first = 0xcd, .umask = 0x01, .counters = MASK(7, 1)},
         {.first = 0xcd, .umask = 0x02, .counters = BIT(0)},
         {.first = 0xce, .counters = BIT(0)},
         {.first = 0xd0, .last = 0xdf, .counters = LOW_FOUR},
@@ -86,145 +90,262 @@ static const struct placement_rule lion_cove_placement[] = {
         {0},
 };
 
+/* Panther and Coyote Cove. */
+static const struct placement_rule panther_cove_placement[] = {
+        {.first = 0x20, .counters = LOW_FOUR},
+        {.first = 0x46, .last = 0x48, .counters = LOW_FOUR},
+        {.first = 0x75, .last = 0x79, .counters = LOW_FOUR},
+        {.first = 0xa4, .umask = 0x04, .counters = BIT(0)},
+        {.first = 0xa4, .umask = 0x08, .counters = BIT(0)},
+        {.first = 0xb1, .umask = 0x01, .counters = BIT(3)},
+        {.first = 0xb2, .counters = LOW_FOUR},
+        {.first = 0xcd, .umask = 0x01, .counters = MASK(7, 2)},
+        {.first = 0xcd, .umask = 0x02, .counters = MASK(1, 0)},
+        {.first = 0xce, .counters = BIT(0)},
+        {.first = 0xd0, .last = 0xdf, .counters = LOW_FOUR},
+        {0},
+};
+
+/* Gracemont to Skymont. */
+static const struct placement_rule gracemont_placement[] = {
+        {.first = 0xd0, .umask = 0x05, .counters = MASK(1, 0)},
+        {0},
+};
+
+static const struct placement_rule arctic_wolf_placement[] = {
+        {.first = 0x75, .umask = 0x01, .counters = BIT(0)},
+        {.first = 0x75, .umask = 0x02, .counters = BIT(1)},
+        {.first = 0xd3, .umask = 0x21, .counters = BIT(0)},
+        {.first = 0xd3, .umask = 0x22, .counters = BIT(0)},
+        {0},
+};
+
 /* What the designs of one line have in common. */
-#define BIG_CORE .offcore_events = {0x01b7, 0x01bb}
-#define SMALL_CORE .offcore_events = {0x01b7, 0x02b7}
+#define OFFCORE_EVENTS(...) \
+	.offcore_events = {__VA_ARGS__}, .offcore_msr = MSR_INTEL_OFFCORE_RESPONSE
+#define BIG_CORE OFFCORE_EVENTS(0x01b7, 0x01bb)
+#define SMALL_CORE .small = true, OFFCORE_EVENTS(0x01b7, 0x02b7)
 #define HASWELL_LINE                                                          \
 	BIG_CORE, .cache = &haswell_cache, .offcore_cache = &haswell_offcore, \
 	          .placement = haswell_placement, .precise_min_period = 128, .unmask = UNMASK_LATE
 #define SKYLAKE_LINE \
-	BIG_CORE, .cache = &skylake_cache, .offcore_cache = &skylake_offcore, .unmask = UNMASK_LATE
-#define COVE_LINE                                                                    \
-	.offcore_events = {0x012a, 0x012b}, .hardware[HARDWARE_REF_CYCLES] = 0x013c, \
-	.cache = &golden_cove_cache, .unmask = UNMASK_LATE
-#define MONT_LINE                                                                       \
-	SMALL_CORE, .hardware[HARDWARE_REF_CYCLES] = 0x013c, .cache = &gracemont_cache, \
-	            .offcore_cache = &gracemont_offcore, .unmask = UNMASK_MID
+	BIG_CORE, .cache = &skylake_cache, .has_frontend_msr = true, .unmask = UNMASK_LATE
+#define COVE_BASE                                                             \
+	.hardware[HARDWARE_REF_CYCLES] = 0x013c, .cache = &golden_cove_cache, \
+	.has_frontend_msr = true, .unmask = UNMASK_LATE
+#define COVE_LINE COVE_BASE, OFFCORE_EVENTS(0x012a, 0x012b)
+#define PANTHER_COVE_LINE                                              \
+	COVE_BASE, .offcore_events = {0x012a, 0x022a, 0x042a, 0x082a}, \
+	           .offcore_msr = MSR_INTEL_OMR, .placement = panther_cove_placement
+#define MONT_BASE \
+	.hardware[HARDWARE_REF_CYCLES] = 0x013c, .cache = &gracemont_cache, .unmask = UNMASK_MID
+#define MONT_LINE MONT_BASE, SMALL_CORE
 #define SRF7 (COUNTER_IRET_INSTRUCTIONS | COUNTER_IRET_BRANCHES)
 #define GOLDMONT_LINE SMALL_CORE, .cache = &goldmont_cache, .errata = SRF7
 
+/* A hybrid's big core comes first: it is taken where CPUID gives no core type. */
 static const struct counter_model designs[] = {
         {.name = "Core 2",
-         .models = MODELS(0x0f, 0x16, 0x17, 0x1d),
+         .models = MODELS(CORE_2_MODELS),
          .cache = &core2_cache,
          .placement = core2_placement},
         /* AAJ80: the architectural event for branch misses is marked absent. */
         {.name = "Nehalem",
-         .models = MODELS(0x1a, 0x1e, 0x1f, 0x2e),
+         .models = MODELS(NEHALEM_MODELS),
          .hardware[HARDWARE_BRANCH_MISSES] = 0x7f89,
          .placement = nehalem_placement,
          .min_period = 32,
          .errata = COUNTER_NEEDS_PRIMING},
         {.name = "Westmere",
-         .models = MODELS(0x25, 0x2c, 0x2f),
+         .models = MODELS(WESTMERE_MODELS),
          BIG_CORE,
          .placement = nehalem_placement,
          .errata = COUNTER_NEEDS_PRIMING},
         {.name = "Sandy Bridge",
-         .models = MODELS(0x2a, 0x2d),
+         .models = MODELS(INTEL_SANDY_BRIDGE, INTEL_SANDY_BRIDGE_X),
          BIG_CORE,
          .placement = haswell_placement,
          .errata = COUNTER_SMT_LEAK,
          .smt_leak_name = "BJ122"},
         {.name = "Ivy Bridge",
-         .models = MODELS(0x3a, 0x3e),
+         .models = MODELS(INTEL_IVY_BRIDGE, INTEL_IVY_BRIDGE_X),
          BIG_CORE,
          .placement = haswell_placement,
          .errata = COUNTER_SMT_LEAK,
          .smt_leak_name = "BV98"},
         /* The periods are HSW11's. */
         {.name = "Haswell",
-         .models = MODELS(0x3c, 0x3f, 0x45, 0x46),
+         .models = MODELS(HASWELL_MODELS),
          HASWELL_LINE,
          .min_period = 32,
-         .errata = COUNTER_SMT_LEAK,
-         .smt_leak_name = "HSD29"},
+         .errata = COUNTER_SMT_LEAK | COUNTER_INEXACT_INSTRUCTIONS,
+         .smt_leak_name = "HSD29",
+         .inexact_instructions_name = "HSD140"},
         /* The periods are BDM11's and BDM55's. */
         {.name = "Broadwell",
-         .models = MODELS(0x3d, 0x47, 0x4f, 0x56),
+         .models = MODELS(BROADWELL_MODELS),
          HASWELL_LINE,
-         .precise_step = 64},
+         .precise_step = 64,
+         .errata = COUNTER_INEXACT_INSTRUCTIONS,
+         .inexact_instructions_name = "BDM61"},
         {.name = "Skylake",
-         .models = MODELS(0x4e, 0x55, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6),
+         .models = MODELS(SKYLAKE_CLIENT_MODELS, INTEL_SKYLAKE_X, INTEL_CANNON_LAKE),
          SKYLAKE_LINE,
+         .offcore_cache = &skylake_offcore,
          .placement = skylake_placement,
          .errata = COUNTER_FORCE_ABORT},
         {.name = "Sunny Cove",
-         .models = MODELS(0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7),
+         .models = MODELS(SUNNY_COVE_CLIENT_MODELS, INTEL_LAKEFIELD),
          SKYLAKE_LINE,
+         .offcore_cache = &skylake_offcore,
+         .placement = ice_lake_placement},
+        {.name = "Sunny Cove",
+         .models = MODELS(INTEL_ICE_LAKE_X, INTEL_ICE_LAKE_D),
+         SKYLAKE_LINE,
+         .offcore_cache = &ice_lake_server_offcore,
          .placement = ice_lake_placement},
         {.name = "Golden Cove",
-         .models = MODELS(0x8f, 0xcf),
+         .models = MODELS(INTEL_SAPPHIRE_RAPIDS, INTEL_EMERALD_RAPIDS),
          COVE_LINE,
          .offcore_cache = &sapphire_rapids_offcore,
          .placement = golden_cove_placement},
         {.name = "Golden Cove",
-         .models = MODELS(0x97, 0x9a, 0xb7, 0xba, 0xbf),
+         .models = MODELS(ALDER_LAKE_MODELS),
          .core_type = CORE_TYPE_GOLDEN_COVE,
          COVE_LINE,
-         .offcore_cache = &alder_lake_offcore,
+         .offcore_cache = LLC_MISSES(0x3fbfc00000),
          .placement = golden_cove_placement},
         {.name = "Redwood Cove",
-         .models = MODELS(0xad, 0xae),
+         .models = MODELS(INTEL_GRANITE_RAPIDS, INTEL_GRANITE_RAPIDS_D),
          COVE_LINE,
          .offcore_cache = &sapphire_rapids_offcore,
          .placement = golden_cove_placement},
         {.name = "Redwood Cove",
-         .models = MODELS(0xaa, 0xac, 0xb5),
-         .core_type = 0x40000002,
+         .models = MODELS(METEOR_LAKE_MODELS),
+         .core_type = CORE_TYPE_REDWOOD_COVE,
          COVE_LINE,
-         .offcore_cache = &alder_lake_offcore,
+         .offcore_cache = LLC_MISSES(0x3fbfc00000),
          .placement = golden_cove_placement},
         {.name = "Lion Cove",
-         .core_type = 0x40000003,
+         .models = MODELS(INTEL_LUNAR_LAKE),
+         .core_type = CORE_TYPE_LION_COVE,
          COVE_LINE,
-         .offcore_cache = &alder_lake_offcore,
+         .offcore_cache = LLC_MISSES(0x9e7fa000000),
+         .placement = lion_cove_placement},
+        {.name = "Lion Cove",
+         .models = MODELS(INTEL_ARROW_LAKE, INTEL_ARROW_LAKE_H),
+         COVE_LINE,
+         .offcore_cache = LLC_MISSES(0xfe7f8000000),
          .placement = lion_cove_placement},
         {.name = "Cougar Cove",
-         .core_type = 0x40000004,
+         .models = MODELS(INTEL_PANTHER_LAKE, INTEL_WILDCAT_LAKE),
+         .core_type = CORE_TYPE_COUGAR_COVE,
          COVE_LINE,
+         .offcore_cache = LLC_MISSES(0x9e7fa000000),
          .placement = lion_cove_placement},
+        {.name = "Panther Cove",
+         .models = MODELS(INTEL_DIAMOND_RAPIDS),
+         PANTHER_COVE_LINE,
+         .offcore_cache = LLC_RESPONSES(BIT(62), 0xfffff000000000)},
+        {.name = "Coyote Cove",
+         .models = MODELS(INTEL_NOVA_LAKE, INTEL_NOVA_LAKE_L),
+         PANTHER_COVE_LINE,
+         .offcore_cache = LLC_RESPONSES(BIT(62), 0xff03f000000000)},
 
+        {.name = "Bonnell", .models = MODELS(BONNELL_MODELS), .small = true},
         /* Intel gives SRF7 for the small cores up to Crestmont, client parts too. */
-        {.name = "Silvermont",
-         .models = MODELS(0x37, 0x4a, 0x4c, 0x4d, 0x5a),
+        {.name = "Silvermont", .models = MODELS(SILVERMONT_MODELS), SMALL_CORE, .errata = SRF7},
+        {.name = "Knights Landing",
+         .models = MODELS(INTEL_KNIGHTS_LANDING, INTEL_KNIGHTS_MILL),
          SMALL_CORE,
          .errata = SRF7},
-        {.name = "Goldmont", .models = MODELS(0x5c, 0x5f), GOLDMONT_LINE},
-        {.name = "Goldmont Plus", .models = MODELS(0x7a), GOLDMONT_LINE},
+        {.name = "Goldmont", .models = MODELS(INTEL_GOLDMONT, INTEL_GOLDMONT_D), GOLDMONT_LINE},
+        {.name = "Goldmont Plus", .models = MODELS(INTEL_GOLDMONT_PLUS), GOLDMONT_LINE},
         {.name = "Tremont",
-         .models = MODELS(0x86, 0x96, 0x9c),
+         .models = MODELS(TREMONT_MODELS, INTEL_LAKEFIELD),
          GOLDMONT_LINE,
          .unmask = UNMASK_LATE},
         {.name = "Gracemont",
-         .models = MODELS(0xbe),
+         .models = MODELS(ALDER_LAKE_MODELS, INTEL_ALDER_LAKE_N),
          .core_type = CORE_TYPE_GRACEMONT,
          MONT_LINE,
+         .offcore_cache = LLC_MISSES(0x3f84400000),
+         .placement = gracemont_placement,
          .errata = SRF7},
         {.name = "Crestmont",
-         .models = MODELS(0xaf, 0xb6),
+         .models = MODELS(METEOR_LAKE_MODELS, INTEL_ARROW_LAKE_H, INTEL_SIERRA_FOREST,
+                          INTEL_GRAND_RIDGE),
          .core_type = CORE_TYPE_CRESTMONT,
          MONT_LINE,
+         .offcore_cache = LLC_MISSES(0x3fbfc00000),
+         .placement = gracemont_placement,
          .errata = SRF7},
         /* No document says which of the two halves Skymont still has. */
-        {.name = "Skymont", .core_type = 0x20000003, MONT_LINE, .errata = SRF7},
-        {.name = "Darkmont",
-         .models = MODELS(0xdd),
-         .core_type = 0x20000004,
+        {.name = "Skymont",
+         .models = MODELS(INTEL_LUNAR_LAKE, INTEL_ARROW_LAKE, INTEL_ARROW_LAKE_H),
+         .core_type = CORE_TYPE_SKYMONT,
          MONT_LINE,
+         .offcore_cache = LLC_MISSES(0x13fbfc00000),
+         .placement = gracemont_placement,
+         .errata = SRF7},
+        {.name = "Darkmont",
+         .models = MODELS(INTEL_PANTHER_LAKE, INTEL_WILDCAT_LAKE),
+         .core_type = CORE_TYPE_DARKMONT,
+         MONT_LINE,
+         .offcore_cache = LLC_MISSES(0x13fbfc00000),
          .errata = COUNTER_IRET_INSTRUCTIONS},
+        {.name = "Darkmont",
+         .models = MODELS(INTEL_CLEARWATER_FOREST),
+         MONT_LINE,
+         .offcore_cache = LLC_MISSES(0x33fbfc00000),
+         .errata = COUNTER_IRET_INSTRUCTIONS},
+        /* No document says that it is free of SRF7. */
+        {.name = "Arctic Wolf",
+         .models = MODELS(INTEL_NOVA_LAKE, INTEL_NOVA_LAKE_L),
+         .small = true,
+         MONT_BASE,
+         .offcore_events = {0x01b7, 0x02b7, 0x04b7, 0x08b7},
+         .offcore_msr = MSR_INTEL_OMR,
+         .offcore_by_counter = true,
+         .offcore_cache = &arctic_wolf_offcore,
+         .placement = arctic_wolf_placement,
+         .errata = SRF7},
 };
+
+enum fit {
+	NO_FIT,
+	FITS_CORE_TYPE,
+	FITS_MODEL,
+	FITS_BOTH,
+};
+
+static enum fit fit_of(const struct counter_model *design, const struct cpu_model *cpu,
+                       uint32_t core_type)
+{
+	const bool same_type = core_type && design->core_type == core_type;
+	const bool same_line = !core_type || design->small == core_type_is_atom(core_type);
+
+	if (same_line && cpu_is(cpu, design->models))
+		return same_type ? FITS_BOTH : FITS_MODEL;
+	return same_type ? FITS_CORE_TYPE : NO_FIT;
+}
 
 const struct counter_model *intel_counter_model(const struct cpu_model *cpu, uint32_t core_type)
 {
 	static const struct counter_model unknown = {.name = "architectural",
 	                                             .unmask = UNMASK_LATE};
+	static const struct counter_model unknown_atom = {
+	        .name = "architectural", .small = true, .unmask = UNMASK_MID, .errata = SRF7};
+	const struct counter_model *best = core_type_is_atom(core_type) ? &unknown_atom : &unknown;
+	enum fit best_fit = NO_FIT;
 
-	for (size_t i = 0; core_type && i < ARRAY_SIZE(designs); i++)
-		if (designs[i].core_type == core_type)
-			return &designs[i];
-	for (size_t i = 0; i < ARRAY_SIZE(designs); i++)
-		if (designs[i].models && intel_model_in(cpu, designs[i].models))
-			return &designs[i];
-	return &unknown;
+	for (size_t i = 0; i < ARRAY_SIZE(designs); i++) {
+		const enum fit fit = fit_of(&designs[i], cpu, core_type);
+
+		if (fit > best_fit) {
+			best = &designs[i];
+			best_fit = fit;
+		}
+	}
+	return best;
 }

@@ -1,16 +1,9 @@
 /* What differs between core designs and is not in CPUID: events, placement, periods, errata. */
 #pragma once
 
-#include "lib/cpuid.h"
+#include "lib/cpu_models.h"
 #include "pmu/counters/pure/registers.h"
 #include "pmu/pure/event_attr.h"
-
-/* CPUID 0x1A EAX: the kind of core, then its native model. */
-#define CORE_TYPE_KIND MASK(31, 24)
-#define CORE_KIND_ATOM 0x20
-#define CORE_TYPE_GOLDEN_COVE 0x40000001
-#define CORE_TYPE_GRACEMONT 0x20000001
-#define CORE_TYPE_CRESTMONT 0x20000002
 
 /* In the tables of events, 0 means that the core has none. */
 #define EVENT_MEANINGLESS UINT64_MAX
@@ -43,12 +36,16 @@ enum counter_erratum {
 	COUNTER_IRET_BRANCHES = 1 << 2,
 	COUNTER_NEEDS_PRIMING = 1 << 3, /* AAK100, AAP53, BD53 */
 	COUNTER_FORCE_ABORT = 1 << 4,   /* some microcode takes counter 3 for TSX */
+	COUNTER_INEXACT_INSTRUCTIONS = 1
+	                               << 5, /* Intel's event lists tag INST_RETIRED with errata */
 };
 
 struct counter_model {
 	const char *name;
-	const uint8_t *models; /* Intel family 6 */
-	uint32_t core_type;    /* on a hybrid part this outranks the model */
+	const enum model_name *models;
+	uint32_t core_type; /* it tells a hybrid's cores apart, and finds those of an unknown model
+	                     */
+	bool small;         /* of the Atom line */
 	enum unmask_order unmask;
 
 	/* AMD: every generic event. Intel: those that replace an architectural event. */
@@ -56,7 +53,10 @@ struct counter_model {
 	const struct cache_events *cache;
 	const struct cache_events *offcore_cache; /* response masks, not selects */
 	const struct placement_rule *placement;
-	uint16_t offcore_events[OFFCORE_REGISTERS];
+	uint16_t offcore_events[OFFCORE_REGISTERS]; /* one for each response register */
+	uint32_t offcore_msr;                       /* the first of those */
+	bool offcore_by_counter;                    /* register n serves only counter n */
+	bool has_frontend_msr;
 	uint16_t smi_event;
 	bool pairs_counters; /* AMD: event 0x003 takes an even counter and the next */
 
@@ -64,9 +64,10 @@ struct counter_model {
 	uint8_t precise_min_period; /* for event 0x01C0 */
 	uint8_t precise_step;
 	unsigned errata;
-	const char *smt_leak_name;
+	const char *smt_leak_name, *inexact_instructions_name;
 };
 
-/* Neither returns NULL: an unknown core gets the architectural events. */
+/* Neither returns NULL: an unknown core gets the architectural events.
+ * `core_type` is CPUID 0x1A EAX. */
 const struct counter_model *intel_counter_model(const struct cpu_model *cpu, uint32_t core_type);
 const struct counter_model *amd_counter_model(const struct cpu_model *cpu);

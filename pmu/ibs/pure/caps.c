@@ -1,5 +1,7 @@
 #include "pmu/ibs/pure/caps.h"
 
+#include "lib/cpu_models.h"
+
 #define CPUID_HAS_IBS BIT(10) /* 0x80000001 ECX */
 #define FIRST_IBS_FEATURES (IBS_CAP_FLAGS_VALID | IBS_CAP_FETCH | IBS_CAP_OP)
 #define OP_MAX_PERIOD_NARROW 0xffff0
@@ -7,24 +9,18 @@
 
 /* Every row that matches applies. */
 static const struct {
-	unsigned family, first, last;
+	const enum model_name *models;
 	uint32_t quirks;
 } quirks_by_model[] = {
-        {.family = 0x10,
-         .last = 0xff,
-         .quirks = IBS_ERRATUM_420 | IBS_QUIRK_UNASSIGNED_LVT | IBS_QUIRK_RESYNC_FLAGS |
-                   IBS_QUIRK_BANK_FLAGS | IBS_QUIRK_SHORT_DATA3},
-        {.family = 0x12, .last = 0xff, .quirks = IBS_QUIRK_RESYNC_FLAGS | IBS_QUIRK_SHORT_DATA3},
-        {.family = 0x14, .last = 0xff, .quirks = IBS_QUIRK_SHORT_DATA3},
-        {.family = 0x15, .last = 0x0f, .quirks = IBS_ERRATUM_717 | IBS_QUIRK_RESYNC_FLAGS},
-        {.family = 0x15, .last = 0x1f, .quirks = IBS_ERRATUM_718 | IBS_ERRATUM_719},
-        {.family = 0x15, .last = 0x2f, .quirks = IBS_QUIRK_SHORT_DATA3},
-        {.family = 0x16, .last = 0xff, .quirks = IBS_QUIRK_FETCH_ENABLE_EDGE},
-        {.family = 0x17, .last = 0xff, .quirks = IBS_QUIRK_FETCH_ENABLE_EDGE},
-        {.family = 0x18, .last = 0xff, .quirks = IBS_QUIRK_FETCH_ENABLE_EDGE},
-        {.family = 0x19,
-         .last = 0x0f,
-         .quirks = IBS_ERRATUM_1197 | IBS_ERRATUM_1238 | IBS_ERRATUM_1293 | IBS_ERRATUM_1347},
+        {MODELS(AMD_K10), IBS_ERRATUM_420 | IBS_QUIRK_UNASSIGNED_LVT | IBS_QUIRK_BANK_FLAGS},
+        {MODELS(AMD_K10, AMD_LLANO, AMD_OROCHI), IBS_QUIRK_RESYNC_FLAGS},
+        {MODELS(AMD_K10, AMD_LLANO, AMD_BOBCAT, AMD_OROCHI, AMD_TRINITY, AMD_PILEDRIVER_20H),
+         IBS_QUIRK_SHORT_DATA3},
+        {MODELS(AMD_OROCHI), IBS_ERRATUM_717},
+        {MODELS(AMD_OROCHI, AMD_TRINITY), IBS_ERRATUM_718 | IBS_ERRATUM_719},
+        {MODELS(AMD_JAGUAR, AMD_FAMILY_17H, HYGON_DHYANA), IBS_QUIRK_FETCH_ENABLE_EDGE},
+        {MODELS(AMD_MILAN),
+         IBS_ERRATUM_1197 | IBS_ERRATUM_1238 | IBS_ERRATUM_1293 | IBS_ERRATUM_1347},
 };
 
 static uint32_t quirks_of(const struct cpu_model *cpu)
@@ -33,10 +29,9 @@ static uint32_t quirks_of(const struct cpu_model *cpu)
 	uint32_t quirks = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(quirks_by_model); i++)
-		if (amd_model_in(cpu, quirks_by_model[i].family, quirks_by_model[i].first,
-		                 quirks_by_model[i].last))
+		if (cpu_is(cpu, quirks_by_model[i].models))
 			quirks |= quirks_by_model[i].quirks;
-	if (zen == 0 && !amd_model_in(cpu, 0x15, 0x60, 0xff))
+	if (zen == 0 && !cpu_is(cpu, MODELS(AMD_EXCAVATOR)))
 		quirks |= IBS_QUIRK_NO_FETCH_L2_MISS;
 	if (zen == 3)
 		quirks |= IBS_QUIRK_NO_HIT_STATE;

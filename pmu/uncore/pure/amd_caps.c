@@ -2,26 +2,35 @@
 
 #include <string.h>
 
-/* CPUID 0x80000001 ECX */
-#define TOPOLOGY_EXTENSIONS BIT(22)
-#define FABRIC_COUNTERS BIT(24)
-#define CACHE_COUNTERS BIT(28)
+#include "lib/cpu_models.h"
 
+/* CPUID 0x80000001 ECX */
+#define TOPOLOGY_EXTENSIONS BIT(22) /* TopologyExtensions */
+#define FABRIC_COUNTERS BIT(24)     /* PerfCtrExtNB */
+#define CACHE_COUNTERS BIT(28)      /* PerfCtrExtLLC */
+
+/* Each is the first select. Its counter follows it, and then the next pair. */
+#define MSR_CACHE_SELECT 0xc0010230  /* ChL3PmcCfg, with ChL3Pmc; before Zen L2I_PERF_CTL */
+#define MSR_FABRIC_SELECT 0xc0010240 /* DF_PERF_CTL, with DF_PERF_CTR; before Zen NB_PERF_CTL */
+#define MSR_UMC_SELECT 0xc0010800    /* UMC_PerfMonCtl, with UMC_PerfMonCntr */
+
+#define UMC_ENABLE BIT(31) /* Enable */
+#define ENABLE BIT(22)     /* En, in the other two */
 #define EVENT MASK(7, 0)
 #define EVENT_12 (EVENT | MASK(35, 32))
 #define UMASK MASK(15, 8)
 
-#define L3_17H_SLICES MASK(51, 48)
-#define L3_17H_THREADS MASK(63, 56)
-#define L3_ALL_SLICES BIT(46)
-#define L3_ALL_CORES BIT(47)
-#define L3_THREADS MASK(57, 56)
+#define L3_17H_SLICES MASK(51, 48)  /* SliceMask */
+#define L3_17H_THREADS MASK(63, 56) /* ThreadMask */
+#define L3_ALL_SLICES BIT(46)       /* EnAllSlices */
+#define L3_ALL_CORES BIT(47)        /* EnAllCores */
+#define L3_THREADS MASK(57, 56)     /* ThreadMask */
 
 #define FORMATS(...) .formats = ((const struct event_format[]){__VA_ARGS__, {0}})
 #define PAIRS_FROM(msr) .runs = {{.base = (msr)}}, .counter_stride = 2, .count_at = 1, .width = 48
-#define FABRIC PAIRS_FROM(0xc0010240), .enable = BIT(22), .rdpmc_first = 6, .rdpmc_gap = 6
+#define FABRIC PAIRS_FROM(MSR_FABRIC_SELECT), .enable = ENABLE, .rdpmc_first = 6, .rdpmc_gap = 6
 #define CACHE \
-	PAIRS_FROM(0xc0010230), .enable = BIT(22), .rdpmc_first = 10, .scope = UNCORE_PER_CACHE
+	PAIRS_FROM(MSR_CACHE_SELECT), .enable = ENABLE, .rdpmc_first = 10, .scope = UNCORE_PER_CACHE
 #define DF_V1                                                                                    \
 	.name = "amd_df", FABRIC, FORMATS({"event", EVENT_12 | MASK(60, 59)}, {"umask", UMASK}), \
 	.events = {[UNCORE_TRANSFERS] = KNOWN_EVENT(0x3807)}
@@ -76,10 +85,10 @@ static const struct uncore_type l3_19h = {
 
 static const struct uncore_type umc = {
         .name = "amd_umc",
-        PAIRS_FROM(0xc0010800),
+        PAIRS_FROM(MSR_UMC_SELECT),
         .naming = UNCORE_GROUPED,
         .saturates = true,
-        .enable = BIT(31),
+        .enable = UMC_ENABLE,
         FORMATS({"event", EVENT}, {"rdwrmask", MASK(9, 8)}),
         .events = {[UNCORE_CLOCKS] = KNOWN_EVENT(0x000),
                    [UNCORE_READS] = KNOWN_EVENT(0x10a),
@@ -133,8 +142,17 @@ static const struct uncore_type *cache_type(const struct cpu_model *cpu)
 /* The fabric's event codes name its stations, and are published for the server layouts. */
 static bool is_server(const struct cpu_model *cpu)
 {
-	return amd_model_in(cpu, 0x17, 0x00, 0x0f) || amd_model_in(cpu, 0x17, 0x30, 0x3f) ||
-	       amd_model_in(cpu, 0x19, 0x00, 0x1f) || amd_model_in(cpu, 0x19, 0xa0, 0xaf);
+	return cpu_is(cpu, MODELS(AMD_NAPLES, AMD_ROME, AMD_MILAN, AMD_GENOA, AMD_BERGAMO));
+}
+
+/*
+ * Where the counters do not divide evenly among the channels, the boxes may overlap. And no
+ * document says that a CAS moves 64 bytes with LPDDR5, which the mobile parts can have.
+ */
+static bool umc_events_hold(const struct cpu_model *cpu, unsigned counters, unsigned controllers)
+{
+	return controllers && counters % controllers == 0 &&
+	       !cpu_is(cpu, MODELS(AMD_PHOENIX, AMD_STRIX, AMD_KRACKAN, AMD_STRIX_HALO));
 }
 
 struct uncore_caps amd_uncore_caps(const struct cpuid_source *source)
@@ -154,11 +172,14 @@ struct uncore_caps amd_uncore_caps(const struct cpuid_source *source)
 	                                            .boxes = 1,
 	                                            .counters = counts.cache,
 	                                            .events_confirmed = documented});
-	uncore_add_bank(&caps, (struct uncore_bank){.type = &umc,
-	                                            .boxes = controllers,
-	                                            .counters = counts.umc / (controllers ?: 1),
-	                                            .channel_mask = counts.umc_mask,
-	                                            .events_confirmed = documented});
+	uncore_add_bank(&caps,
+	                (struct uncore_bank){.type = &umc,
+	                                     .boxes = controllers,
+	                                     .counters = counts.umc / (controllers ?: 1),
+	                                     .channel_mask = counts.umc_mask,
+	                                     .events_confirmed =
+	                                             documented && umc_events_hold(&cpu, counts.umc,
+	                                                                           controllers)});
 	if (!caps.count)
 		caps.absent = cpu.under_hypervisor
 		                      ? "the hypervisor hides the uncore counters: boot on the host"

@@ -1,5 +1,7 @@
 #include "pmu/uncore/pure/intel_caps.h"
 
+#include "lib/cpu_models.h"
+
 #define ENABLE BIT(22)
 #define UMASK MASK(15, 8)
 #define SKYLAKE_GLOBAL 0xe01
@@ -137,35 +139,35 @@ static const struct uncore_type sapphire_rapids_cha = {
 	}
 
 static const struct uncore_model {
-	const uint8_t *models;
+	const enum model_name *models;
 	struct slice_register slices;
 	bool counts_graphics; /* as a slice: there is one CBo for each core */
 	/* The first has a box for each slice, up to the number given here. */
 	struct uncore_bank banks[UNCORE_MAX_BANKS];
 } table[] = {
-        {.models = MODELS(0x4e, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6), /* Skylake to Comet Lake */
+        {.models = MODELS(SKYLAKE_CLIENT_MODELS),
          .slices = CBO_CONFIG,
          .counts_graphics = true,
          .banks = {BANK(skylake_cbo, 8, 2), BANK(skylake_arb, 1, 2), BANK(skylake_clock, 1, 1)}},
-        {.models = MODELS(0x7d, 0x7e), /* Ice Lake */
+        {.models = MODELS(INTEL_ICE_LAKE, INTEL_ICE_LAKE_L),
          .slices = CBO_CONFIG,
          .banks = {BANK(ice_lake_cbo, 15, 2), BANK(ice_lake_arb, 1, 1),
                    BANK(ice_lake_clock, 1, 1)}},
-        {.models = MODELS(0x8c, 0x8d, 0xa7), /* Tiger and Rocket Lake */
+        {.models = MODELS(INTEL_TIGER_LAKE_L, INTEL_TIGER_LAKE, INTEL_ROCKET_LAKE),
          .slices = CBO_CONFIG,
          .banks = {BANK(tiger_lake_cbo, 15, 2), BANK(skylake_arb, 1, 2),
                    BANK(skylake_clock, 1, 1)}},
-        {.models = MODELS(0x97, 0x9a, 0xb7, 0xba, 0xbf, 0xbe), /* Alder and Raptor Lake */
+        {.models = MODELS(ALDER_LAKE_MODELS, INTEL_ALDER_LAKE_N),
          .slices = CBO_CONFIG,
          .banks = {BANK(alder_lake_cbo, 15, 2), BANK(alder_lake_arb, 2, 2),
                    BANK(alder_lake_clock, 1, 1)}},
-        {.models = MODELS(0x55), /* Skylake-SP to Cooper Lake */
+        {.models = MODELS(INTEL_SKYLAKE_X),
          .slices = {.pci_id = 0x20838086, .pci_offset = 0x9c, .mask = MASK(27, 0)},
          .banks = {BANK(skylake_cha, 28, 4)}},
-        {.models = MODELS(0x6a, 0x6c), /* Ice Lake-SP */
+        {.models = MODELS(INTEL_ICE_LAKE_X, INTEL_ICE_LAKE_D),
          .slices = {.pci_id = 0x345b8086, .pci_offset = 0x9c, .mask = UINT64_MAX},
          .banks = {BANK(ice_lake_cha, 40, 4)}},
-        {.models = MODELS(0x8f, 0xcf), /* Sapphire and Emerald Rapids */
+        {.models = MODELS(INTEL_SAPPHIRE_RAPIDS, INTEL_EMERALD_RAPIDS),
          .slices = {.msr = 0x2ffe, .mask = MASK(31, 0)},
          .banks = {BANK(sapphire_rapids_cha, 64, 4)}},
 };
@@ -173,7 +175,7 @@ static const struct uncore_model {
 static const struct uncore_model *find_model(const struct cpu_model *cpu)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(table) && !cpu->under_hypervisor; i++)
-		if (intel_model_in(cpu, table[i].models))
+		if (cpu_is(cpu, table[i].models))
 			return &table[i];
 	return NULL;
 }

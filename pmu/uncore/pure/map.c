@@ -49,10 +49,9 @@ static bool has_domain(const struct mapping *map, const struct cpuset *set, unsi
 
 static unsigned nth_set_bit(uint32_t mask, unsigned n)
 {
-	for_each_bit(bit, mask)
-		if (n-- == 0)
-			return bit;
-	return 0;
+	for (unsigned i = 0; i < n; i++)
+		mask &= mask - 1;
+	return mask ? (unsigned)__builtin_ctz(mask) : 0;
 }
 
 /* False if no CPU of the group has the box. Where domains differ, the fewest counters hold. */
@@ -98,8 +97,8 @@ static void map_type(const struct mapping *map,
 
 static bool is_first_with_type(const struct mapping *map, unsigned cpu)
 {
-	while (cpu--)
-		if (bank_of(map, cpu))
+	for (unsigned earlier = 0; earlier < cpu; earlier++)
+		if (bank_of(map, earlier))
 			return false;
 	return true;
 }
