@@ -91,7 +91,7 @@ static void dirty_lines(struct member *member)
 
 void soak_load_step(struct member *member)
 {
-	const uint64_t began = tsc_now();
+	const uint64_t began = member->step_ended ?: tsc_now();
 
 	if (makes(LOAD_CPU))
 		multiply(began | 1);
@@ -101,10 +101,11 @@ void soak_load_step(struct member *member)
 		cpu_wake(member->next_loader->cpu);
 	cpu_pause();
 
-	const uint64_t step = tsc_now() - began;
+	member->step_ended = tsc_now();
 
-	if (member->load_steps++ &&
-	    step > member->soak->threshold + STALLED_STEP * member->last_step)
+	const uint64_t step = member->step_ended - began;
+
+	if (member->last_step && step > member->soak->threshold + STALLED_STEP * member->last_step)
 		soak_note_stall(member, began, began + step);
 	member->last_step = step;
 }

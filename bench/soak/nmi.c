@@ -107,6 +107,7 @@ static void drive(struct member *sender)
 	do {
 		const uint64_t next = tsc_now() + soak_next_interval(sender);
 
+		sender->step_ended = 0;
 		while (tsc_now() < next)
 			soak_pass_time(sender, next);
 		late_rounds += soak_time(sender, next) > limit;

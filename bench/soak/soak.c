@@ -122,7 +122,7 @@ static void work_a_stretch(struct member *member)
 {
 	struct soak *soak = member->soak;
 
-	member->stall_count = 0;
+	member->stall_count = member->step_ended = 0;
 	if (member->findings)
 		soak_watch(member);
 	else if (member == soak->driver)
@@ -132,10 +132,12 @@ static void work_a_stretch(struct member *member)
 			soak_pass_time(member, soak->stretch_ends + (uint64_t)member->offset.ticks);
 }
 
-/* A PAUSE in every turn, so that a CPU which is still measuring is held up by none that waits. */
-static bool becomes_other_than(const uint64_t *word, uint64_t value)
+/* It sleeps between looks, so that a CPU which is still measuring is not held up by it. */
+static bool becomes_other_than(const struct member *waiter, const uint64_t *word, uint64_t value)
 {
-	return WAIT_UNTIL((cpu_pause(), ONCE(*word) != value), INTERRUPT_TIMEOUT);
+	return WAIT_UNTIL(ONCE(*word) != value ||
+	                          (soak_nap(waiter, tsc_now() + waiter->timer.lead), false),
+	                  INTERRUPT_TIMEOUT);
 }
 
 static void take_part(void *argument)
@@ -149,7 +151,7 @@ static void take_part(void *argument)
 
 		__atomic_store_n(&member->finished_stretch, stretch, __ATOMIC_RELEASE);
 		/* CPU 0 may be asleep, with its own interrupt lost. */
-		while (!becomes_other_than(&soak->stretch, stretch))
+		while (!becomes_other_than(member, &soak->stretch, stretch))
 			cpu_wake(0);
 		if (ONCE(soak->over))
 			return;
@@ -167,7 +169,8 @@ static void call_off(struct soak *soak)
 static void await_member(const struct member *member)
 {
 	for (unsigned waits = 0; waits < MOST_WAITS; waits++) {
-		if (becomes_other_than(&member->finished_stretch, member->soak->stretch - 1))
+		if (becomes_other_than(member->soak->members[0], &member->finished_stretch,
+		                       member->soak->stretch - 1))
 			return;
 		cpu_wake(member->cpu);
 	}

@@ -67,7 +67,8 @@ struct member {
 	struct member *next_loader; /* in a ring; NULL unless it makes load */
 	char *load_buffer;
 	size_t load_size, load_at;
-	uint64_t load_steps, last_step;
+	uint64_t last_step;
+	uint64_t step_ended; /* 0 if it has done other work since */
 
 	/* Times when it was held up in this stretch, in order, by CPU 0's TSC. */
 	struct stall {
@@ -145,6 +146,9 @@ void soak_idle(struct member *member);
 
 /* Arms the timer, and waits for it as idle= says. False if it never came. */
 bool soak_await_timer(struct member *member, struct probe *probe, uint64_t *deadline);
+
+/* HLT, until the TSC is there or any interrupt comes. */
+void soak_nap(const struct member *member, uint64_t until);
 
 /* A CPU that is not measured makes load or sleeps, until its TSC is there or a little earlier. */
 void soak_pass_time(struct member *member, uint64_t until);

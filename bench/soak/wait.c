@@ -48,15 +48,21 @@ bool soak_await_timer(struct member *member, struct probe *probe, uint64_t *dead
 	return ONCE(probe->hits) != hits || probe_wait(probe);
 }
 
-void soak_pass_time(struct member *member, uint64_t until)
+void soak_nap(const struct member *member, uint64_t until)
 {
-	if (member->next_loader) {
-		soak_load_step(member);
-		return;
-	}
 	interrupts_off();
 	deadline_timer_arm(&member->timer, until);
-	if (ONCE(member->soak->stretch_ends))
-		halt_for_interrupt();
+	halt_for_interrupt();
 	interrupts_on();
+}
+
+/* With samples=, the stretch can end early. */
+void soak_pass_time(struct member *member, uint64_t until)
+{
+	if (member->next_loader)
+		soak_load_step(member);
+	else if (member->soak->most_samples != UINT64_MAX)
+		soak_nap(member, min_u64(until, tsc_now() + tsc_ticks(MILLISECOND)));
+	else
+		soak_nap(member, until);
 }

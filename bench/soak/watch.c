@@ -1,5 +1,4 @@
 /* A stretch on a measured CPU: trials, each followed by a look at the evidence. */
-#include "arch/x86/smp/cpu_call.h"
 #include "bench/soak/soak.h"
 
 void soak_note_stall(struct member *member, uint64_t began, uint64_t ended)
@@ -71,10 +70,8 @@ static void tally_sample(struct member *member, const struct soak_sample *sample
 /* The last CPU to have its samples= ends the stretch. */
 static void note_enough_samples(struct soak *soak)
 {
-	if (__atomic_sub_fetch(&soak->short_of_samples, 1, __ATOMIC_RELAXED))
-		return;
-	ONCE(soak->stretch_ends) = 0;
-	cpu_wake(0);
+	if (!__atomic_sub_fetch(&soak->short_of_samples, 1, __ATOMIC_RELAXED))
+		ONCE(soak->stretch_ends) = 0;
 }
 
 static void take(struct member *member, const struct soak_sample *sample)

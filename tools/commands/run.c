@@ -18,7 +18,7 @@
 
 static struct {
 	char *accelerator, *firmware, *cpus, *memory, *kernel, *medium, *image;
-	char *sim, *fault, *seed, *delay, *stats;
+	char *sim, *fault, *seed, *delay, *stats, *disturb;
 	char *log, *format, *timeout, *silence;
 	gboolean noisy, append;
 	struct code_request code;
@@ -31,13 +31,13 @@ static GStrv simulator_flags(void)
 		const char *flag, *value;
 	} flags[] = {
 	        {"--machine", given.sim}, {"--fault", given.fault}, {"--seed", given.seed},
-	        {"--delay", given.delay}, {"--stats", given.stats},
+	        {"--delay", given.delay}, {"--stats", given.stats}, {"--disturb", given.disturb},
 	};
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
 	if (!given.sim && !given.fault) {
-		if (given.seed || given.delay || given.stats || given.noisy)
-			die("--seed, --noisy, --delay and --sim-stats need --sim");
+		if (given.seed || given.delay || given.stats || given.disturb || given.noisy)
+			die("--seed, --noisy, --delay, --disturb and --sim-stats need --sim");
 		return NULL;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
@@ -169,6 +169,8 @@ COMMAND(run, .usage = "[OPTION=VALUE...] [-- QEMU-ARG...]", .most = ANY_NUMBER,
                 TEXT_FLAG("sim", &given.sim, "PROFILE|DUMP", "simulate this machine's PMU"),
                 TEXT_FLAG("fault", &given.fault, "NAME", "plant a hardware bug in the simulator"),
                 SWITCH_FLAG("noisy", &given.noisy, "add stalls, jitter and SMIs to the simulator"),
+                TEXT_FLAG("disturb", &given.disturb, "KIND:LENGTH:PERIOD,...",
+                          "plant delays in the simulator; times in microseconds"),
                 TEXT_FLAG("seed", &given.seed, "N", "the simulator's random seed"),
                 TEXT_FLAG("delay", &given.delay, "CYCLES",
                           "the simulator's interrupt delivery delay"),

@@ -32,21 +32,33 @@ static int worst_first(const void *left, const void *right)
 	return order(((const struct pattern *)right)->worst, ((const struct pattern *)left)->worst);
 }
 
+/* The period of the outliers' starts, or of their ends. Sets `span`, from the first to the last. */
+static double period_at(const struct soak_outlier *outliers, size_t count, bool ends, double *span)
+{
+	g_autofree double *times = g_new(double, count);
+
+	for (size_t i = 0; i < count; i++)
+		times[i] = outliers[i].at + (ends ? outliers[i].length : 0);
+	qsort(times, count, sizeof(*times), by_value);
+	*span = times[count - 1] - times[0];
+	return period_of(times, count);
+}
+
 /* The outliers are of one cause and CPU, the shortest first. */
 static struct pattern describe(const struct soak_outlier *outliers, size_t count)
 {
-	g_autofree double *times = g_new(double, count);
+	double span;
 	struct pattern pattern = {.cause = outliers->cause,
 	                          .count = count,
 	                          .length = outliers[count / 2].length,
 	                          .worst = outliers[count - 1].length};
 
-	for (size_t i = 0; i < count; i++)
-		times[i] = outliers[i].at;
-	qsort(times, count, sizeof(*times), by_value);
-	pattern.period = period_of(times, count);
+	pattern.period = period_at(outliers, count, false, &span);
+	/* A timer's value begins at its deadline, which falls anywhere in the stall. */
+	if (pattern.period <= 0)
+		pattern.period = period_at(outliers, count, true, &span);
 	if (count > 1)
-		pattern.mean_interval = (times[count - 1] - times[0]) / (double)(count - 1);
+		pattern.mean_interval = span / (double)(count - 1);
 	cpuset_add(&pattern.cpus, outliers->cpu);
 	return pattern;
 }
