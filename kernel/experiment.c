@@ -162,10 +162,11 @@ static enum outcome make_trial(const struct experiment *experiment, struct distr
 static void take_samples(const struct experiment *experiment, size_t series_count, size_t wanted,
                          struct distribution *taken)
 {
+	const size_t warm_up = experiment->warm_up ? *experiment->warm_up : EXPERIMENT_WARM_UP;
 	uint64_t values[EXPERIMENT_MAX_SERIES] = {0};
 	struct event *smis = smi_event_open();
 
-	while (taken->warm_up < EXPERIMENT_WARM_UP && taken->lost < MOST_LOST)
+	while (taken->warm_up < warm_up && taken->lost < MOST_LOST)
 		if (make_trial(experiment, taken, smis, values) != LOST)
 			taken->warm_up++;
 

@@ -43,6 +43,7 @@ struct experiment {
 	 * second.
 	 */
 	size_t default_samples;
+	const size_t *warm_up; /* optional: in place of EXPERIMENT_WARM_UP */
 	bool keep_smi_samples; /* count them, but leave them in the distribution */
 
 	const struct cpu *cpu; /* optional: the CPU that was measured, if it is not this one */

@@ -1,4 +1,5 @@
 /* From records to the stack that users see, with what only the kernel's own code can tell. */
+#include "arch/x86/cpu/user.h"
 #include "pmu/branch/private.h"
 #include "pmu/branch/pure/opcode.h"
 
@@ -9,9 +10,11 @@ static bool within(uint64_t address, const char *start, const char *end)
 	return address >= (uintptr_t)start && address < (uintptr_t)end;
 }
 
-/* NULL if the address is not in the kernel's code, as either ring sees it. */
+/* NULL if the address is not in the user's code, or the kernel's as either ring sees it. */
 static const uint8_t *code_at(uint64_t address)
 {
+	if (is_loaded_code(address))
+		return (const uint8_t *)address;
 	if (is_user_address(address))
 		address += KERNEL_OFFSET;
 	return within(address, image_start, text_end) ? (const uint8_t *)address : NULL;
@@ -38,9 +41,14 @@ static void complete(const struct branch_caps *caps, struct branch_entry *entry)
 	entry->type = branch_type_from_code(code, entry);
 }
 
+static bool ran_in_ring_3(uint64_t address)
+{
+	return is_loaded_code(address) ? loaded_code.in_ring_3 : is_user_address(address);
+}
+
 static bool wanted(const struct branch_program *program, const struct branch_entry *entry)
 {
-	if (program->sift_rings && is_user_address(entry->to) != program->filter.user)
+	if (program->sift_rings && ran_in_ring_3(entry->to) != program->filter.user)
 		return false;
 	return !program->sift_types || (program->filter.types & BIT(entry->type));
 }

@@ -61,6 +61,7 @@ static void time_runs(const struct code_benchmark *benchmark, size_t runs, size_
 	        .annotate = add_copies,
 	        .context = &timing,
 	        .default_samples = runs,
+	        .warm_up = &warm_up,
 	        /* In a long call they are the rule, and part of what it costs. */
 	        .keep_smi_samples = runs < MOST_DEFAULT_RUNS,
 	});

@@ -15,6 +15,8 @@ static const struct feature {
 	struct leaf bits;
 } features[] = {
         {"xsave", ISA_XSAVE, {1, .ecx = BIT(26)}},
+        /* Unless leaf 0xD lists an extension, TCG takes CR4.OSXSAVE for reserved, and spins. */
+        {"xsaveopt", ISA_XSAVE, {1, .ecx = BIT(26)}},
         {"aes", ISA_XSAVE, {1, .ecx = BIT(25)}},
         {"pclmulqdq", ISA_XSAVE, {1, .ecx = BIT(1)}},
         {"avx", ISA_AVX, {1, .ecx = BIT(28)}},

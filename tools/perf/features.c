@@ -48,15 +48,36 @@ static void add_event_names(struct perf_file *file)
 	}
 }
 
-/* perf looks for it on ibs_op, even to decode a fetch. */
-static void add_zen4_capability(struct perf_file *file)
+/* As Linux names them in sysfs. perf looks for each on ibs_op, even to decode a fetch. */
+static const struct {
+	const char *name;
+	uint64_t bit;
+} ibs_capabilities[] = {
+        {"zen4_ibs_extensions", IBS_CAP_ZEN4},  {"ldlat", IBS_CAP_LOAD_LATENCY},
+        {"dtlb_pgsize", IBS_CAP_PAGE_SIZE},     {"strmst", IBS_CAP_STREAMING_STORE},
+        {"rmtsocket", IBS_CAP_STREAMING_STORE},
+};
+
+static void add_ibs_capabilities(struct perf_file *file, uint64_t caps)
 {
+	g_autoptr(GString) pairs = g_string_new(NULL);
+	uint32_t count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(ibs_capabilities); i++) {
+		if (caps & ibs_capabilities[i].bit) {
+			perf_put_string(pairs, ibs_capabilities[i].name);
+			perf_put_string(pairs, "1");
+			count++;
+		}
+	}
+	if (!count)
+		return;
+
 	GString *section = add_feature(file, FEATURE_PMU_CAPS);
 
 	PUT(section, uint32_t, 1); /* PMUs */
-	PUT(section, uint32_t, 1); /* capabilities */
-	perf_put_string(section, "zen4_ibs_extensions");
-	perf_put_string(section, "1");
+	PUT(section, uint32_t, count);
+	g_string_append_len(section, pairs->str, (gssize)pairs->len);
 	perf_put_string(section, "ibs_op");
 }
 
@@ -80,8 +101,7 @@ static void add_ibs_pmus(struct perf_file *file)
 		perf_put_string(names, event->pmu);
 		caps |= event->ibs_caps;
 	}
-	if (caps & IBS_CAP_ZEN4)
-		add_zen4_capability(file);
+	add_ibs_capabilities(file, caps);
 }
 
 void perf_add_features(struct perf_file *file, const struct run *run)

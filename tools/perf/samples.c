@@ -123,9 +123,14 @@ static void put_number(GString *body, const struct entry *sample, const char *ke
 	PUT(body, uint64_t, entry_number(sample, key, 0));
 }
 
+static bool is_in(const struct perf_code *code, uint64_t address)
+{
+	return address >= code->start && address < code->end;
+}
+
 /* The order is that of PERF_RECORD_SAMPLE. With no TSC rate, a tick passes for a nanosecond. */
 static void add_sample(struct perf_file *file, const struct perf_event *event,
-                       const struct entry *sample, uint64_t tsc_hz)
+                       const struct entry *sample, uint64_t tsc_hz, const struct perf_code *code)
 {
 	const uint64_t layout = event->attr.sample_type, ip = entry_number(sample, "ip", 0);
 	g_autoptr(GString) body = g_string_new(NULL);
@@ -151,7 +156,7 @@ static void add_sample(struct perf_file *file, const struct perf_event *event,
 		put_number(body, sample, "physical");
 	}
 	perf_add_record(file, PERF_RECORD_SAMPLE,
-	                (ip >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER) |
+	                (is_in(code, ip) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL) |
 	                        (entry_is_true(sample, "exact") ? PERF_RECORD_MISC_EXACT_IP : 0),
 	                body);
 }
@@ -166,22 +171,27 @@ static void add_thread(struct perf_file *file)
 	perf_add_record(file, PERF_RECORD_COMM, 0, body);
 }
 
+static void add_map(struct perf_file *file, uint16_t privilege, const struct perf_code *map)
+{
+	g_autoptr(GString) body = g_string_new(NULL);
+
+	PUT(body, int32_t, privilege == PERF_RECORD_MISC_USER ? THREAD : -1); /* the process */
+	PUT(body, uint32_t, privilege == PERF_RECORD_MISC_USER ? THREAD : 0);
+	PUT(body, uint64_t, map->start);
+	PUT(body, uint64_t, map->end - map->start);
+	PUT(body, uint64_t, map->file_offset);
+	perf_put_padded(body, map->path);
+	perf_add_record(file, PERF_RECORD_MMAP, privilege, body);
+}
+
 /*
  * Without a map of the kernel, perf warns that it can resolve nothing. With one over the samples,
  * it would name them from the host's kernel. So the map is of an address where no code is.
  */
-static void add_kernel_map(struct perf_file *file)
-{
-	g_autoptr(GString) body = g_string_new(NULL);
-
-	PUT(body, int32_t, -1); /* the process */
-	PUT(body, uint32_t, 0);
-	PUT(body, uint64_t, UNUSED_ADDRESS);
-	PUT(body, uint64_t, 1);
-	PUT(body, uint64_t, UNUSED_ADDRESS); /* of _text */
-	perf_put_padded(body, "[kernel.kallsyms]_text");
-	perf_add_record(file, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, body);
-}
+static const struct perf_code kernel_map = {.path = "[kernel.kallsyms]_text",
+                                            .start = UNUSED_ADDRESS,
+                                            .end = UNUSED_ADDRESS + 1,
+                                            .file_offset = UNUSED_ADDRESS};
 
 /* Declared as Linux declares code made at run time, a symbol needs no ELF file beside it. */
 static void add_symbol(struct perf_file *file, const struct entry *symbol)
@@ -211,15 +221,19 @@ static int compare_times(const void *left, const void *right)
 	return (a->tsc > b->tsc) - (a->tsc < b->tsc);
 }
 
-void perf_add_samples(struct perf_file *file, const struct run *run)
+void perf_add_samples(struct perf_file *file, const struct run *run, const struct perf_code *code)
 {
 	const struct table *symbols = run_table(run, "symbols");
 	g_autoptr(GArray) samples = g_array_new(false, false, sizeof(struct timed_sample));
 
 	add_thread(file);
-	add_kernel_map(file);
+	add_map(file, PERF_RECORD_MISC_KERNEL, &kernel_map);
+	/* perf reads an ELF file only for a process, whichever ring ran the code. */
+	if (code->path)
+		add_map(file, PERF_RECORD_MISC_USER, code);
 	for (unsigned i = 0; symbols && i < symbols->rows->len; i++)
-		add_symbol(file, symbols->rows->pdata[i]);
+		if (!is_in(code, entry_number(symbols->rows->pdata[i], "address", 0)))
+			add_symbol(file, symbols->rows->pdata[i]);
 	for_each_pointer(struct entry, row, run_table(run, "samples")->rows) {
 		struct perf_event *event = event_of(file, run, row);
 		const struct timed_sample sample = {entry_number(row, "tsc", 0), row, event};
@@ -229,5 +243,5 @@ void perf_add_samples(struct perf_file *file, const struct run *run)
 	}
 	g_array_sort(samples, compare_times);
 	for_each_element(struct timed_sample, sample, samples)
-		add_sample(file, sample->event, sample->row, run->tsc_hz);
+		add_sample(file, sample->event, sample->row, run->tsc_hz, code);
 }
