@@ -38,3 +38,8 @@ struct platform platform_detect(void)
 	}
 	return platform;
 }
+
+bool platform_owes_its_pmu(void)
+{
+	return !boot_cpu_model.under_hypervisor && strcmp(platform_detect().kind, "emulator") != 0;
+}

@@ -1,8 +1,9 @@
 /*
- * What the kernel runs on. Only the report's header may ask: no driver or test behaves
- * differently.
+ * What the kernel runs on. No driver behaves differently for it.
  */
 #pragma once
+
+#include <stdbool.h>
 
 struct platform {
 	const char *kind;    /* hardware, hypervisor, emulator or simulator */
@@ -11,3 +12,6 @@ struct platform {
 };
 
 struct platform platform_detect(void);
+
+/* Whether it is a fault to lack what CPUID lists. Emulators and hypervisors often do, by design. */
+bool platform_owes_its_pmu(void);

@@ -47,6 +47,9 @@ FAULT(dead, .name = "pmc-dead", .about = "Counters hold what is written, but nev
       .profile = "skylake", .applies = has_counters);
 FAULT(overcount, .name = "pmc-overcount", .about = "Instructions are counted an eighth too high",
       .profile = "skylake", .applies = has_counters);
+FAULT(slight_overcount, .name = "pmc-slight-overcount",
+      .about = "Instructions are counted a hundredth too high", .profile = "skylake",
+      .applies = has_counters);
 FAULT(iret_overcount, .name = "pmc-iret-overcount",
       .about = "Each IRET adds an instruction and a branch, on a model without erratum SRF7",
       .profile = "skylake", .applies = lacks_srf7);
@@ -189,6 +192,8 @@ static uint64_t read_clock(const struct cpu *cpu, uint64_t events)
 		return planted(&core_reference) ? cpu_cycles(cpu) : cpu_reference_cycles(cpu);
 	if (events & BIT(EVENT_SLOTS))
 		return cpu_cycles(cpu) * topdown->width;
+	if (planted(&slight_overcount))
+		return cpu_instructions(cpu) + cpu_instructions(cpu) / 100;
 	return cpu_instructions(cpu) + (planted(&overcount) ? cpu_instructions(cpu) / 8 : 0);
 }
 

@@ -9,6 +9,9 @@
 #define AMD_BITS BITS(5, 0)
 #define INTEL_BITS (BITS(1, 0) | BITS(14, 6))
 
+FAULT(no_record_bit, .name = "lbr-no-enable", .about = "Bit 0 of DEBUGCTL stays 0",
+      .profile = "skylake", .applies = has_model_lbr);
+
 static uint64_t writable_bits(const struct cpu *cpu)
 {
 	if (cpu->id.vendor == VENDOR_AMD)
@@ -34,6 +37,8 @@ static enum msr_result write_msr(struct cpu *cpu, void *state G_GNUC_UNUSED, uin
 		return MSR_UNCLAIMED;
 	if (value & ~writable_bits(cpu))
 		return MSR_FAULT;
+	if (planted(&no_record_bit))
+		value &= ~DEBUG_CONTROL_RECORD;
 	/* Architectural LBR has its own enable, and this one reads 0. */
 	cpu->debugctl = cpu_leaf(cpu, 7, 0).edx & LEAF7_EDX_ARCH_LBR ? value & ~DEBUG_CONTROL_RECORD
 	                                                             : value;

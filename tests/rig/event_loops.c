@@ -1,8 +1,12 @@
 #include "tests/rig/event_loops.h"
 
-#include "arch/x86/cpu/instructions.h"
+#include "arch/x86/clock/wait.h"
+#include "arch/x86/cpu/cpu.h"
+#include "arch/x86/smp/apic.h"
+#include "kernel/experiment.h"
 #include "kernel/known_code.h"
 #include "lib/random.h"
+#include "nmi/nmi.h"
 
 /* The lines round it are there so that no prefetch of a neighbour brings it in. */
 static uint64_t words[32] __attribute__((aligned(256)));
@@ -83,5 +87,50 @@ void loop_unmapped_fetch(uint64_t turns)
 	while (turns--) {
 		tlb_flush_page(workload_spin_loop);
 		workload_spin(1);
+	}
+}
+
+/* No later instruction starts before the line has gone. */
+ALWAYS_INLINE void flush(const void *address)
+{
+	cache_flush_line(address);
+	asm volatile("mfence; lfence" ::: "memory");
+}
+
+void loop_flushed_store(uint64_t turns)
+{
+	while (turns--) {
+		flush(WORD);
+		ONCE(*WORD) = 0;
+		memory_fence();
+	}
+}
+
+void loop_flushed_fetch(uint64_t turns)
+{
+	while (turns--) {
+		flush(workload_spin_loop);
+		workload_spin(1);
+	}
+}
+
+void loop_flushed_prefetch(uint64_t turns)
+{
+	while (turns--) {
+		flush(WORD);
+		asm volatile("prefetcht0 %0" : : "m"(*WORD));
+	}
+}
+
+void loop_interrupt(uint64_t turns)
+{
+	const volatile uint64_t *delivered = &THIS_CPU_POINTER(irq_line)->delivered;
+
+	while (turns--) {
+		const uint64_t before = *delivered;
+
+		apic_send(this_cpu()->apic_id, VECTOR_TIMED);
+		if (!WAIT_UNTIL(*delivered != before, INTERRUPT_TIMEOUT))
+			return;
 	}
 }

@@ -28,3 +28,11 @@ void loop_flushed_load(uint64_t turns);
 void loop_unmapped_load(uint64_t turns);
 void loop_unmapped_store(uint64_t turns);
 void loop_unmapped_fetch(uint64_t turns);
+
+/* One store, one call or one PREFETCHT0 to a line that CLFLUSH has just taken. */
+void loop_flushed_store(uint64_t turns);
+void loop_flushed_fetch(uint64_t turns);
+void loop_flushed_prefetch(uint64_t turns);
+
+/* One interrupt by a fixed vector, which no handler claims. */
+void loop_interrupt(uint64_t turns);

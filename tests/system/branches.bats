@@ -92,6 +92,8 @@ refused() {
 @test "a named check fails for each fault in a register or a control bit" {
 	catches lbr-top-ignores-writes lbr.read-back
 	matches "$output" "MSR_LASTBRANCH_TOS .MSR 0x1c9., read back, is 0x[0-9a-f]+, expected 0x1f"
+	catches lbr-no-enable lbr.present
+	catches lbr-no-enable msr.debugctl
 	catches lbr-false-abort lbr.flags
 	catches lbr-short-stack lbr.depths --sim sapphirerapids
 	catches lbr-enable-shifts lbr.enable

@@ -93,6 +93,10 @@ VERSION_4=(pmc.in-use pmi.status-set)
 	boot 0 --sim haswell tests=pmc.smt-leak,pmi.unmask-order
 	contains "$output" HSD29
 	contains "$output" "unmasking early gives"
+	boot 0 --sim haswell --fault pmc-slight-overcount tests=pmc.instructions,pmc.rings,pmc.iret,pmc.neighbours
+	contains "$output" HSD140
+	catches pmc-overcount pmc.instructions --sim haswell
+	catches pmc-slight-overcount pmc.instructions
 	for profile in goldmont alderlake; do
 		boot 0 --sim "$profile" tests=pmc.iret
 		contains "$output" "500 IRETs add 500 instructions"

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "arch/x86/cpu/msr.h"
+#include "kernel/platform.h"
 #include "tests/rig/register_bits.h"
 
 #define CANONICAL_LOW_HALF MASK(46, 0)
@@ -79,6 +80,20 @@ bool records_match(const struct branch_records *seen, const struct branch_record
 	return seen->count == expected->count ||
 	       refuse(error, "%u entries of %s are in use, expected %u", seen->count, names->from,
 	              expected->count);
+}
+
+static const char *claims_records(void)
+{
+	const bool claimed = branch_caps_from_cpuid(&this_cpuid).kind != BRANCH_KIND_NONE;
+
+	return claimed && platform_owes_its_pmu() ? NULL : has_branch_records();
+}
+
+CHECK(lbr_present, .name = "lbr.present", .needs = claims_records,
+      .about = "The branch records that CPUID or the model claims are there, and can be turned on")
+{
+	EXPECT(!branch_caps()->absent, "this CPU should have branch records, but %s",
+	       branch_caps()->absent);
 }
 
 static uint64_t filter_bits(const struct branch_caps *caps)

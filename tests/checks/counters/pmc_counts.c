@@ -21,11 +21,32 @@ static void skip_if_filtered(uint64_t count, const char *events)
 		test_skip("no %s are counted; the hypervisor may filter the event", events);
 }
 
+/* Some cores miscount instructions, by how much no document says. Up to a twentieth is let pass. */
+static void expect_count(const struct counter *counter, uint64_t count, struct expected expected,
+                         const char *what)
+{
+	const struct counter_model *model = counter_caps()->model;
+	const bool instructions = counter->event.route.kind == EVENT_HARDWARE &&
+	                          counter->event.route.config == HARDWARE_INSTRUCTIONS;
+	const struct expected lenient = between(expected.least - expected.least / 20,
+	                                        expected.most + max_u64(expected.most, TURNS) / 20);
+
+	if (instructions && (model->errata & COUNTER_INEXACT_INSTRUCTIONS) &&
+	    !is_as_expected(count, expected)) {
+		if (is_as_expected(count, lenient))
+			test_erratum(model->inexact_instructions_name,
+			             "%s, counting %s, is %" PRIu64 ", not %" PRIu64 " to %" PRIu64,
+			             value_name(counter->number).text, what, count, expected.least,
+			             expected.most);
+		expected = lenient;
+	}
+	expect_that(count, expected, "%s, counting %s,", value_name(counter->number).text, what);
+}
+
 static void expect_retired(const struct counter *counter, uint64_t count, uint64_t expected,
                            const char *what)
 {
-	expect_that(count, within(SLACK, expected), "%s, counting %s,",
-	            value_name(counter->number).text, what);
+	expect_count(counter, count, within(SLACK, expected), what);
 }
 
 static void expect_on_each_counter(enum hardware_event id, const char *events, uint64_t expected)
@@ -192,9 +213,7 @@ static void check_irets(enum hardware_event id, const char *events, uint64_t lea
 		             count - most, events);
 		most = count;
 	}
-	expect_that(count, between(least - SLACK, most + SLACK),
-	            "%s, counting the %s of a loop with %" PRIu64 " IRETs,",
-	            value_name(counter_of(event)->number).text, events, IRET_TURNS);
+	expect_count(counter_of(event), count, between(least - SLACK, most + SLACK), events);
 }
 
 CHECK(pmc_iret, .name = "pmc.iret", .needs = has_counters,

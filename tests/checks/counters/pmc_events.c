@@ -1,5 +1,6 @@
 /* Each event, and each bit that modifies one, on every counter that takes it. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "kernel/known_code.h"
 #include "tests/rig/counter_registers.h"
@@ -22,6 +23,10 @@ static const struct loop irets = {loop_iret, "an IRET"};
 static const struct loop loads = {loop_load, "a load that hits"};
 static const struct loop stores = {loop_store, "a store that hits"};
 static const struct loop misses = {loop_flushed_load, "a load after CLFLUSH"};
+static const struct loop store_misses = {loop_flushed_store, "a store after CLFLUSH"};
+static const struct loop fetch_misses = {loop_flushed_fetch, "a call after CLFLUSH"};
+static const struct loop prefetches = {loop_flushed_prefetch, "a PREFETCHT0"};
+static const struct loop interrupts = {loop_interrupt, "an interrupt"};
 static const struct loop load_walks = {loop_unmapped_load, "a load after INVLPG"};
 static const struct loop store_walks = {loop_unmapped_store, "a store after INVLPG"};
 static const struct loop fetch_walks = {loop_unmapped_fetch, "a call after INVLPG"};
@@ -80,7 +85,7 @@ static bool is_zen(void)
 	return amd_zen_generation(&boot_cpu_model);
 }
 
-/* Core 2 counts the misses of its TLBs in ways of its own. */
+/* Core 2 counts the misses of its TLBs and its front end in ways of its own. */
 static bool counts_walks(void)
 {
 	return is_amd() || counter_caps()->version >= 3;
@@ -91,6 +96,37 @@ static bool has_offcore(void)
 	return counter_caps()->model->offcore_events[0];
 }
 
+static bool is_design(const char *name)
+{
+	return strcmp(counter_caps()->model->name, name) == 0;
+}
+
+static bool is_skylake(void)
+{
+	return is_design("Skylake");
+}
+
+static bool is_cove(void)
+{
+	return is_design("Sunny Cove") || is_design("Golden Cove") || is_design("Redwood Cove");
+}
+
+static bool is_skylake_or_cove(void)
+{
+	return is_skylake() || is_cove();
+}
+
+/* A guest's interrupts are the host's doing, and need not reach the core as such. */
+static bool intel_counts_interrupts(void)
+{
+	return is_skylake() && !is_guest();
+}
+
+static bool amd_counts_interrupts(void)
+{
+	return amd_zen_generation(&boot_cpu_model) >= 2 && !is_guest();
+}
+
 static const struct event_attr llc_loads = CACHE(LL, READ, ACCESS);
 static const struct event_attr llc_stores = CACHE(LL, WRITE, ACCESS);
 
@@ -98,6 +134,8 @@ static const struct known_event events[] = {
         {"branches", HARDWARE(BRANCHES),
          .rates = {RETIRES(branching, 6), RETIRES(untaken, 4), RETIRES(chain, 1)}},
         {"branch-misses", HARDWARE(BRANCH_MISSES), .rates = {{&coin, 25, 150}, RARELY(chain)}},
+        /* The bus clock is 24 MHz on some cores. */
+        {"bus-cycles", HARDWARE(BUS_CYCLES), .rates = {{&chain, 1, PLENTY}}},
         {"cache-references", HARDWARE(CACHE_REFERENCES), .rates = {OFTEN(misses), RARELY(loads)}},
         {"cache-misses", HARDWARE(CACHE_MISSES), .rates = {OFTEN(misses), RARELY(loads)}},
         {"L1-dcache-loads", CACHE(L1D, READ, ACCESS), .rates = {OFTEN(loads), RARELY(spinning)}},
@@ -106,6 +144,12 @@ static const struct known_event events[] = {
         {"L1-dcache-stores", CACHE(L1D, WRITE, ACCESS),
          .rates = {{&stores, 90, 150}, RARELY(loads)}},
         {"L1-dcache-load-misses", CACHE(L1D, READ, MISS), .rates = {OFTEN(misses), RARELY(loads)}},
+        /* The front end fetches ahead, and some cores count only the fetches that they wait for. */
+        {"L1-icache-loads", CACHE(L1I, READ, ACCESS), .applies = counts_walks,
+         .rates = {{&fetch_misses, 5, PLENTY}}},
+        {"L1-icache-load-misses", CACHE(L1I, READ, MISS), .applies = counts_walks,
+         .rates = {{&fetch_misses, 5, PLENTY}, RARELY(branching)}},
+        {"dTLB-loads", CACHE(DTLB, READ, ACCESS), .rates = {OFTEN(load_walks), RARELY(spinning)}},
         {"dTLB-load-misses", CACHE(DTLB, READ, MISS), .rates = {OFTEN(load_walks), RARELY(loads)}},
         {"dTLB-store-misses", CACHE(DTLB, WRITE, MISS), .applies = counts_walks,
          .rates = {OFTEN(store_walks), RARELY(stores)}},
@@ -120,7 +164,40 @@ static const struct known_event events[] = {
         /* Which bits of the mask stand for this machine's memory depends on how it is wired. */
         {"LLC-load-misses", CACHE(LL, READ, MISS), .applies = has_offcore,
          .rates = {{&misses, 25, PLENTY, .unconfirmed = true}, RARELY(loads)}},
+        {"LLC-stores", CACHE(LL, WRITE, ACCESS), .applies = has_offcore,
+         .rates = {OFTEN(store_misses), RARELY(stores)}},
 
+        {"BR_INST_RETIRED.CONDITIONAL", RAW(0x01c4), .applies = is_skylake,
+         .rates = {RETIRES(untaken, 4), RETIRES(branching, 1)}},
+        {"BR_INST_RETIRED.COND", RAW(0x11c4), .applies = is_cove,
+         .rates = {RETIRES(untaken, 4), RETIRES(branching, 1)}},
+        {"BR_INST_RETIRED.NEAR_RETURN", RAW(0x08c4), .applies = is_skylake_or_cove,
+         .rates = {RETIRES(branching, 2), RARELY(untaken)}},
+        {"BR_INST_RETIRED.NEAR_TAKEN", RAW(0x20c4), .applies = is_skylake_or_cove,
+         .rates = {RETIRES(branching, 6), RETIRES(untaken, 1)}},
+        {"BR_INST_RETIRED.FAR_BRANCH", RAW(0x40c4), .applies = is_skylake_or_cove,
+         .rates = {{&irets, 95, 210}, RARELY(branching)}},
+        {"UOPS_RETIRED.SLOTS", RAW(0x02c2), .applies = is_skylake_or_cove,
+         .rates = {{&chain, 1400, 1700}, {&spinning, 90, 220}}},
+        {"MEM_INST_RETIRED.ANY", RAW(0x83d0), .applies = is_skylake_or_cove,
+         .rates = {RETIRES(loads, 1), RETIRES(stores, 1), RARELY(spinning)}},
+        {"MEM_LOAD_RETIRED.L1_MISS", RAW(0x08d1), .applies = is_skylake_or_cove,
+         .rates = {OFTEN(misses), RARELY(loads), RARELY(store_misses)}},
+        {"MEM_LOAD_RETIRED.L2_MISS", RAW(0x10d1), .applies = is_skylake_or_cove,
+         .rates = {OFTEN(misses), RARELY(loads), RARELY(store_misses)}},
+        {"MEM_LOAD_RETIRED.L3_MISS", RAW(0x20d1), .applies = is_skylake_or_cove,
+         .rates = {OFTEN(misses), RARELY(loads), RARELY(store_misses)}},
+        {"HW_INTERRUPTS.RECEIVED", RAW(0x01cb), .applies = intel_counts_interrupts,
+         .rates = {RETIRES(interrupts, 1), RARELY(irets)}},
+
+        {"interrupts taken", RAW(0x2c), .applies = amd_counts_interrupts,
+         .rates = {RETIRES(interrupts, 1), RARELY(irets)}},
+        {"software prefetches", RAW(0x014b), .applies = is_zen,
+         .rates = {OFTEN(prefetches), RARELY(misses)}},
+        {"conditional branches", RAW(0xd1), .applies = is_zen,
+         .rates = {RETIRES(untaken, 4), RETIRES(branching, 1)}},
+        {"dispatched loads and stores", RAW(0x0329), .applies = is_zen,
+         .rates = {OFTEN(loads), OFTEN(stores), RARELY(spinning)}},
         {"retired ops", RAW(0xc1), .applies = is_amd,
          .rates = {{&chain, 1400, 1700}, {&spinning, 90, 220}}},
         {"taken branches", RAW(0xc4), .applies = is_amd,

@@ -3,6 +3,7 @@
 
 #include "arch/x86/cpu/msr.h"
 #include "kernel/known_code.h"
+#include "kernel/platform.h"
 #include "tests/rig/counter_registers.h"
 
 /* Haswell and Nehalem can miss an overflow that is fewer than 32 events away. */
@@ -26,7 +27,7 @@ static const char *claims_counters(void)
 	const struct counter_survey *survey = &this_counter_unit()->survey;
 	const bool broken = survey->dead || (survey->forgetful && !boot_cpu_model.under_hypervisor);
 
-	return broken ? NULL : has_counters();
+	return broken || (survey->faulting && platform_owes_its_pmu()) ? NULL : has_counters();
 }
 
 static void fail_each(uint64_t counters, const char *complaint)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "arch/x86/cpu/msr.h"
+#include "tests/rig/branch_test.h"
 #include "tests/rig/counter_registers.h"
 #include "tests/rig/register_bits.h"
 
@@ -9,11 +10,15 @@
 #define IN_USE_PMI BIT(63)
 #define FIXED_ANY_THREAD BIT(2)
 #define SELECT_AMD_HOST_GUEST MASK(41, 40)
+#define OFFCORE_READS_AND_WRITES MASK(1, 0)
+#define DEBUGCTL_BTF BIT(1)
+#define DEBUGCTL_FREEZE_WHILE_SMM BIT(14)
+#define PERF_CAPABILITIES_SMM_FREEZE BIT(12)
 #define SELECT_NEVER_DEFINED MASK(63, 48)
 
 struct register_list {
 	size_t count;
-	struct stored at[2 * COUNTER_NUMBERS + 4];
+	struct stored at[2 * COUNTER_NUMBERS + OFFCORE_REGISTERS];
 };
 
 static uint64_t select_bits(unsigned number)
@@ -47,6 +52,9 @@ static void add(struct register_list *list, const char *name, uint32_t msr, uint
 	list->at[list->count++] = stored_bits(name, msr, bits);
 }
 
+static const char *const offcore_names[OFFCORE_REGISTERS] = {
+        "MSR_OFFCORE_RSP_0", "MSR_OFFCORE_RSP_1", "MSR_OFFCORE_RSP_2", "MSR_OFFCORE_RSP_3"};
+
 /* No counter runs whatever these hold, since the global control is not among them. */
 static void list_registers(struct register_list *list)
 {
@@ -66,10 +74,9 @@ static void list_registers(struct register_list *list)
 	if (usable & FIXED_COUNTERS)
 		add(list, "IA32_FIXED_CTR_CTRL", MSR_INTEL_FIXED_CONTROL,
 		    fixed_control_bits(usable));
-	if (caps->model->offcore_events[0] && !is_guest()) {
-		add(list, "MSR_OFFCORE_RSP_0", MSR_INTEL_OFFCORE_RESPONSE, MASK(1, 0));
-		add(list, "MSR_OFFCORE_RSP_1", MSR_INTEL_OFFCORE_RESPONSE + 1, MASK(1, 0));
-	}
+	for (unsigned i = 0; i < OFFCORE_REGISTERS && caps->model->offcore_events[i] && !is_guest();
+	     i++)
+		add(list, offcore_names[i], caps->model->offcore_msr + i, OFFCORE_READS_AND_WRITES);
 }
 
 /* The others hold all ones while one is walked and cleared, and then all zeros while it is set. */
@@ -241,4 +248,51 @@ CHECK(msr_reserved, .name = "msr.reserved", .needs = has_intel_counters,
 		expect_refused(STATUS_NAME, caps->status_msr, __builtin_ctzll(usable),
 		               "though it is read-only");
 	}
+}
+
+static const char *has_own_debugctl(void)
+{
+	if (has_counters() || !is_guest())
+		return has_counters();
+	return "a hypervisor keeps most bits of DEBUGCTL to itself";
+}
+
+/* Single-stepping on branches does nothing while the trap flag is clear. */
+static uint64_t debugctl_bits(void)
+{
+	const struct counter_caps *caps = counter_caps();
+	uint64_t defined = DEBUGCTL_BTF;
+
+	if (!is_intel() || branch_caps_from_cpuid(&this_cpuid).kind == BRANCH_KIND_LEGACY)
+		defined |= DEBUGCTL_LBR;
+	if (branch_caps()->freeze)
+		defined |= DEBUGCTL_FREEZE_LBR_ON_PMI;
+	if (is_intel() && caps->status_msr)
+		defined |= DEBUGCTL_FREEZE_COUNTERS_ON_PMI;
+	if (caps->has_capabilities_msr &&
+	    (rdmsr(MSR_INTEL_PERF_CAPABILITIES) & PERF_CAPABILITIES_SMM_FREEZE))
+		defined |= DEBUGCTL_FREEZE_WHILE_SMM;
+	return defined;
+}
+
+CHECK(msr_debugctl, .name = "msr.debugctl", .needs = has_own_debugctl,
+      .about = "The bits of DEBUGCTL that bear on the PMU read back, and on Intel a reserved one "
+               "faults")
+{
+	const uint64_t found = rdmsr(MSR_DEBUGCTL);
+	const struct stored debugctl =
+	        stored_bits(by_vendor("IA32_DEBUGCTL", "DebugCtl"), MSR_DEBUGCTL, debugctl_bits());
+
+	/* An earlier test can have left call-stack mode chosen, which must not meet the freeze. */
+	if (!has_running_branch_records())
+		test_acquire_branches(BIT(BRANCHES_ANY));
+	expect_each_bit_stored(&debugctl);
+	if (is_intel())
+		expect_refused(debugctl.name, MSR_DEBUGCTL, 63, "which is reserved");
+	if (branch_caps()->kind == BRANCH_KIND_ARCH) {
+		wrmsr(MSR_DEBUGCTL, debugctl.kept | DEBUGCTL_LBR);
+		expect_that(rdmsr(MSR_DEBUGCTL), exactly_hex(debugctl.kept),
+		            "IA32_DEBUGCTL, whose bit 0 architectural LBR ignores,");
+	}
+	wrmsr(MSR_DEBUGCTL, found);
 }

@@ -56,6 +56,13 @@ CHECK(pmi_status_clear, .name = "pmi.status-clear", .needs = has_counter_status,
 {
 	const uint64_t counters = busy_counters();
 
+	/* Software clears whatever it finds, so the bits that every such CPU has must be taken too.
+	 */
+	for_each_bit(bit, is_intel() && !is_guest()
+	                          ? STATUS_INTEL_BUFFER | STATUS_INTEL_CONDITION_CHANGED
+	                          : 0)
+		EXPECT(wrmsr_guarded(counter_caps()->clear_msr, BIT(bit)),
+		       "a write of bit %u to %s faults", (unsigned)bit, CLEAR_NAME);
 	for (unsigned round = 0; round < 2; round++) {
 		expect_that(raise_overflows(counters, counters),
 		            between(1, __builtin_popcountll(counters)),
