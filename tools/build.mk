@@ -20,7 +20,8 @@ LIBEXEC_FILES += $(BUILD)/pmuscope.elf $(BUILD)/pmuscope.iso
 $(BUILD)/pmuscope.iso: $(BUILD)/pmuscope.elf $(BUILD)/host/tools/boot/grub.o | $(BUILD)/pmuscope
 	$(QUIET)rm -f $@ && $(BUILD)/pmuscope image -o $@
 
-LOG_SOURCES := $(filter-out %/file.c,$(wildcard tools/log/*.c tools/report/*.c tools/soak/*.c)) \
-	tools/command.c tools/status.c tools/files.c
+LOG_SOURCES := $(filter-out %/file.c,$(wildcard tools/log/*.c tools/report/*.c tools/soak/*.c \
+	tools/gate/*.c)) \
+	tools/command.c tools/status.c tools/files.c tools/nearest.c
 $(BUILD)/unit/log_test: $(LOG_SOURCES:%.c=$(BUILD)/sanitized/%.o)
 $(BUILD)/unit/shift_test: $(BUILD)/sanitized/tools/diff/shift.o $(BUILD)/sanitized/tools/diff/student.o

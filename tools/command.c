@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "lib/number.h"
+#include "tools/nearest.h"
 
 static GSList *commands;
 
@@ -27,10 +28,14 @@ const struct command *command_find(const char *name)
 {
 	const GSList *found =
 	        g_slist_find_custom(commands, &(struct command){.name = name}, compare_names);
+	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
 
-	if (!found)
-		die("unknown command '%s'; see 'pmuscope --help'", name);
-	return found->data;
+	if (found)
+		return found->data;
+	for (const GSList *each = commands; each; each = each->next)
+		g_strv_builder_add(names, ((const struct command *)each->data)->name);
+	die("unknown command '%s' (see 'pmuscope --help')%s", name,
+	    nearest_names(name, (const char *const *)g_strv_builder_end(names)));
 }
 
 unsigned choose(const char *what, const char *value, const char *choices)

@@ -1,7 +1,7 @@
 #!/bin/bash
 # How fast `pmuscope report` reads a large log, in each format, beside `gzip -1` on the same bytes in
-# the same run, and how its time and memory grow from 10 MB to 100 MB. The baseline of each figure is
-# its target. Time is CPU time, best of three.
+# the same run, and how its time and memory grow from 10 MB to 100 MB. The same from 100 logs to
+# 1,000. The baseline of each figure is its target. Time is CPU time, best of three.
 set -euo pipefail
 export LC_ALL=C
 
@@ -12,6 +12,8 @@ status=0
 
 # The least speed for each format, as a multiple of the yardstick's.
 declare -A LEAST_RATIO=([text]=1.3 [tap]=1.3 [junit]=1.3 [csv]=1.1 [html]=0.8 [json]=0.7)
+MOST_FLEET_MB=500
+MOST_DIFF_MEMORY=3 # bytes for each byte of the logs, so that two of 560 MB compare in 4 GB
 MOST_GROWTH=12 # for ten times the input, with room for caches
 
 # make_log pairs|samples BYTES: what pairs=all or raw=on gives on a large machine.
@@ -85,5 +87,21 @@ for shape in pairs samples; do
 	small=$(cost "$root/build/pmuscope" report "$work/small.log" --format json)
 	result "report.$shape.json.time-growth" "${large% *} / ${small% *}" '<=' $MOST_GROWTH
 	result "report.$shape.json.memory-growth" "${large#* } / ${small#* }" '<=' $MOST_GROWTH
+	if [[ $shape == pairs ]]; then
+		compared=$(cost "$root/build/pmuscope" diff "$work/large.log" "$work/large.log")
+		result diff.pairs.memory-per-byte "${compared#* } * 1024 / (2 * $size)" '<=' $MOST_DIFF_MEMORY
+	fi
+done
+
+# Each log is a whole default run on an emulator, with as many records as a machine's has.
+mkdir "$work/rack"
+for machine in {000..999}; do
+	cp "$root/tests/system/fixtures/release-1/emulated.log" "$work/rack/$machine.log"
+done
+for format in text json; do
+	hundred=$(cost "$root/build/pmuscope" report --format $format "$work"/rack/0??.log)
+	thousand=$(cost "$root/build/pmuscope" report --format $format "$work"/rack/*.log)
+	result "report.fleet.$format.time-growth" "${thousand% *} / ${hundred% *}" '<=' $MOST_GROWTH
+	result "report.fleet.$format.memory-mb" "${thousand#* } * 1024 / 1e6" '<=' $MOST_FLEET_MB
 done
 exit $status

@@ -97,3 +97,34 @@ with_batches() {
 	expect 2 pmuscope diff "$FIXTURE" "$ROOT/LICENSE"
 	contains "$stderr" 'LICENSE is not a pmuscope log'
 }
+
+@test "a rule fires on a side so slow that it stopped at fewer samples" {
+	edited '/^measure.*p50=1926/s/count=40/count=2000/' >old.log
+	edited 's/1926/90000/g' >fewer.log
+	edited -e 's/1926/90000/g; /^measure.*p50=90000/s/count=40/count=5/' -e '/^batches of=10/s/,90000//g' >five.log
+	edited '/^measure.*p50=1926/s/count=40 lost=0(.*) min=.* mean=[0-9]+/count=0 lost=40\1/' >none.log
+	for new in fewer five none; do
+		expect 1 pmuscope diff old.log $new.log --fail-on 'nmi.cross:p99>+10%'
+		contains "$output" 'FAIL nmi.cross:p99>+10%: nmi.cross cpu 0 to 1 smt spin'
+	done
+}
+
+@test "a test that fails in more boots than before is reported by its share" {
+	edited 's/^(result name="nmi.latch") .*/\1 verdict="fail"/' >failed.log
+	cat "$FIXTURE" failed.log "$FIXTURE" >old.log
+	cat failed.log failed.log failed.log >new.log
+	expect 1 pmuscope diff old.log new.log --fail-on verdict
+	contains "$output" 'nmi.latch went from fail in 1 of 3 to fail in 3 of 3'
+	expect 0 pmuscope diff new.log old.log --fail-on verdict --format json
+	holds '.verdicts[0] | .old_boots.fail == 3 and .new_boots == {pass: 2, fail: 1, skip: 0}'
+}
+
+@test "a side that mixes machines gets a warning, and a new violation or a limit fires its rule" {
+	edited 's/stepping=1/stepping=2/' >other.log
+	expect 0 pmuscope diff "$FIXTURE" "$FIXTURE" --new other.log
+	contains "$stderr" 'NEW mixes boots of different machines'
+	echo 'pmuscope-sim: violation: some-rule: some text' | cat "$FIXTURE" - >violating.log
+	expect 1 pmuscope diff "$FIXTURE" violating.log --fail-on verdict
+	expect 0 pmuscope diff violating.log "$FIXTURE" --fail-on 'verdict,p99>2us'
+	expect 1 pmuscope diff "$FIXTURE" "$FIXTURE" --fail-on 'p99>1us'
+}

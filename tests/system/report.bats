@@ -198,7 +198,7 @@ ok 5 - lbr.from-quirk # SKIP only LBR format 4 (Haswell, Broadwell) has the quir
 
 @test "text gives ticks and nanoseconds, and shortens raw samples unless --full" {
 	edited 's/tsc_hz=[0-9]+/tsc_hz=2000000000/' >fast.log
-	expect 0 pmuscope report fast.log
+	expect 0 pmuscope report fast.log --show '*'
 	grep -A1 -E 'ticks( +35){5}' <<<"$output" | grep -Eq 'ns( +17\.5){5}'
 	contains "$output" 'and 35 more'
 	expect 0 pmuscope report fast.log --full

@@ -154,7 +154,7 @@ Test(shift, more_samples_do_not_pass_for_a_longer_tail)
 	expect_that(flag_rate(sources, 1, same), <, 5);
 }
 
-Test(shift, exact_values_differ_by_any_amount_and_few_samples_are_not_judged)
+Test(shift, exact_values_differ_by_any_amount_and_few_samples_by_a_clear_rise_only)
 {
 	const struct source exact = {"exact"};
 	uint64_t seed = 1;
@@ -165,8 +165,9 @@ Test(shift, exact_values_differ_by_any_amount_and_few_samples_are_not_judged)
 
 	cr_expect_not(flagged(&before, &before, 1));
 	cr_expect(flagged(&before, &(struct observations){&near, 1}, 1));
+	cr_expect(flagged(&before, &(struct observations){&few, 1}, 1));
 	cr_expect(
-	        isnan(shift_estimate(before, (struct observations){&few, 1}, QUANTILE_P50).chance));
+	        isnan(shift_estimate((struct observations){&few, 1}, before, QUANTILE_P50).chance));
 }
 
 Test(shift, student_agrees_with_the_tables)

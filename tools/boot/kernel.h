@@ -22,3 +22,6 @@ void kernel_add_code(struct kernel *kernel, const struct code_request *request);
 
 /* Refuses what the kernel would refuse, as far as that can be known without the machine. */
 void kernel_check_options(const struct kernel *kernel, const char *line, struct options *options);
+
+/* Refuses a glob that matches none of the kernel's tests, with the nearest names. NULL passes. */
+void kernel_check_globs(const struct kernel *kernel, const char *what, const char *globs);

@@ -7,7 +7,7 @@
 #include "tools/command.h"
 #include "tools/files.h"
 #include "tools/live/child.h"
-#include "tools/report/report.h"
+#include "tools/report/request.h"
 
 /* A large server can spend a quarter of an hour in its firmware. */
 #define SILENCE_SECONDS 1800
@@ -16,8 +16,9 @@
 #define SIGN_OFF_SECONDS 2
 #define SOURCES "DEVICE | - | -- COMMAND..."
 
-static char *log_path, *format_name, *baud, *timeout, *silence;
+static char *log_path, *baud, *timeout, *silence;
 static gboolean append;
+static struct report_flags wanted;
 
 /* Raw 8N1, with no flow control and no need of a carrier. What came earlier is stale. */
 static void set_up_port(int port, const char *device)
@@ -71,11 +72,11 @@ COMMAND(capture, .usage = SOURCES, .most = 1, .passes_arguments = true,
                  "  pmuscope capture --log run.log -- ipmitool -I lanplus -H BMC -E sol activate",
         .flags = FLAGS(LOG_FLAG(&log_path, "save the log"), APPEND_FLAG(&append),
                        TEXT_FLAG("baud", &baud, "RATE", "the port's rate (default: 115200)"),
-                       FORMAT_FLAG(&format_name), TIMEOUT_FLAG(&timeout),
+                       REPORT_FLAGS(wanted), TIMEOUT_FLAG(&timeout),
                        TEXT_FLAG("silence", &silence, "SECONDS",
                                  "give up after this long with no record (default: 1800)")))
 {
-	const enum report_format format = report_choose_format(format_name);
+	const struct request request = request_parse(&wanted);
 	const char *device = arguments->words[0];
 	char **command = arguments->passed;
 	struct receiver receiver;
@@ -111,7 +112,7 @@ COMMAND(capture, .usage = SOURCES, .most = 1, .passes_arguments = true,
 	    receiver.stop == STOP_CLOSED)
 		die("the input ended with no record");
 
-	const enum status status = report_boot(last, format, false);
+	const enum status status = report_boot(&request, last, log_path);
 
 	return saved ? status : STATUS_USAGE;
 }

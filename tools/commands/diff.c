@@ -1,6 +1,6 @@
 #include "tools/command.h"
 #include "tools/diff/print.h"
-#include "tools/diff/rule.h"
+#include "tools/diff/rules.h"
 #include "tools/log/file.h"
 #include "tools/log/health.h"
 
@@ -35,6 +35,7 @@ COMMAND(diff, .usage = "OLD NEW", .least = 2, .most = 2,
                  "and beyond the noise:\n\n"
                  "  p99>+10%         a p99 rose by more than 10%; also min, p50, p999 and max\n"
                  "  nmi.*:p50<-5%    the median of a measurement that the glob matches fell\n"
+                 "  nmi.self:p99>5us a boot of NEW is past that limit, whatever OLD was\n"
                  "  verdict          a test newly fails, or no longer passes",
         .flags = FLAGS(REPEATED_FLAG("fail-on", &rule_lists, "RULE,...", "exit 1 if a rule fires"),
                        REPEATED_FLAG("old", &more_logs[OLD], "LOG", "more boots for the old side"),
@@ -42,13 +43,11 @@ COMMAND(diff, .usage = "OLD NEW", .least = 2, .most = 2,
                        TEXT_FLAG("format", &format, FORMATS, "the form of the output")))
 {
 	const bool as_json = choose("--format", format, FORMATS);
-	g_autoptr(GArray) rules = g_array_new(false, false, sizeof(struct rule));
+	g_autoptr(GArray) rules = rules_parse(rule_lists);
 	g_autoptr(GPtrArray) fired = g_ptr_array_new_with_free_func(g_free);
 	struct comparison comparison;
 	bool complete = true;
 
-	for (char **list = rule_lists; list && *list; list++)
-		rules_parse(rules, *list);
 	for (enum age age = OLD; age < AGES; age++) {
 		comparison.runs[age] = g_ptr_array_new();
 		complete &= add_log(comparison.runs[age], arguments->words[age]);
@@ -56,13 +55,18 @@ COMMAND(diff, .usage = "OLD NEW", .least = 2, .most = 2,
 			complete &= add_log(comparison.runs[age], *path);
 	}
 	comparison_make(&comparison);
+	for_each_pointer(char, warning, comparison.warnings)
+		say("warning: %s", warning);
 	for_each_element(struct rule, rule, rules)
 		if (!rule_apply(rule, &comparison, fired) && complete)
 			die("--fail-on '%s' finds nothing to judge. A measurement must be in both "
 			    "logs, "
 			    "with the same samples= of 40 or more",
 			    rule->text);
-	(as_json ? comparison_print_json : comparison_print_text)(&comparison, fired);
+	if (as_json)
+		comparison_print_json(&comparison, fired);
+	else
+		comparison_print_text(&comparison, fired);
 	comparison_free(&comparison);
 	if (!complete)
 		return STATUS_INCOMPLETE;

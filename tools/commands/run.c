@@ -6,10 +6,11 @@
 #include "tools/each.h"
 #include "tools/events/vendor.h"
 #include "tools/files.h"
+#include "tools/live/boots.h"
 #include "tools/live/kvm_probe.h"
-#include "tools/report/report.h"
 
 #define SILENCE_SECONDS 60
+#define MOST_BOOTS 1000
 #define SIMULATOR_SLOWNESS 5
 #define SAMPLES_IN_A_SILENCE 50000
 /* The simulator is slow, and its timings mean nothing. */
@@ -19,9 +20,10 @@
 static struct {
 	char *accelerator, *firmware, *cpus, *memory, *kernel, *medium, *image;
 	char *sim, *fault, *seed, *delay, *stats, *disturb;
-	char *log, *format, *timeout, *silence;
+	char *log, *timeout, *silence, *boots, *qemu;
 	gboolean noisy, append;
 	struct code_request code;
+	struct report_flags report;
 } given;
 
 /* NULL if the simulator is not wanted. */
@@ -30,8 +32,8 @@ static GStrv simulator_flags(void)
 	const struct {
 		const char *flag, *value;
 	} flags[] = {
-	        {"--machine", given.sim}, {"--fault", given.fault}, {"--seed", given.seed},
-	        {"--delay", given.delay}, {"--stats", given.stats}, {"--disturb", given.disturb},
+	        {"--machine", given.sim}, {"--fault", given.fault},     {"--delay", given.delay},
+	        {"--stats", given.stats}, {"--disturb", given.disturb},
 	};
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
@@ -40,6 +42,10 @@ static GStrv simulator_flags(void)
 			die("--seed, --noisy, --delay, --disturb and --sim-stats need --sim");
 		return NULL;
 	}
+	if (given.sim)
+		simulator_check_profile(given.sim);
+	if (given.fault)
+		simulator_check_fault(given.fault);
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
 		if (flags[i].value)
 			g_strv_builder_add_many(words, flags[i].flag, flags[i].value, NULL);
@@ -58,6 +64,8 @@ static void check_guest(const struct guest *guest, const struct arguments *argum
 		choose_number("--memory", given.memory, 1, UINT32_MAX);
 	if (guest->simulator && guest->accelerator == ACCEL_KVM)
 		die("the simulator runs on TCG, not with --accel kvm");
+	if (guest->simulator && given.qemu)
+		die("the simulator has a QEMU of its own, so --qemu does not apply");
 	if (guest->firmware == FIRMWARE_DIRECT && (given.image || given.medium))
 		die("--firmware direct boots no image, so --image and --media do not apply");
 	if (given.image && (arguments->count || given.kernel || guest->module))
@@ -130,25 +138,16 @@ static uint64_t default_silence(const struct guest *guest, const struct options 
 	return guest->simulator ? seconds * SIMULATOR_SLOWNESS : seconds;
 }
 
-static enum status boot(const struct guest *guest, struct receiver *receiver, bool powers_off,
-                        enum report_format format)
+/* What the user left open depends on the host. */
+static void complete_guest(struct guest *guest, const struct kernel *kernel)
 {
-	g_auto(GStrv) command = qemu_command(guest);
-	const struct qemu_ending ending = qemu_run(command, receiver, powers_off);
-	const struct boot_log *last = receiver_finish(receiver);
-	const bool saved = !receiver->saved || log_file_close(receiver->saved);
-
-	if (ending.failed && !receiver->log->records)
-		return STATUS_USAGE; /* it has said why */
-	if (ending.kvm_error)
-		say("KVM stopped the guest with an internal error; try --accel tcg");
-	else if (receiver->stop == STOP_CLOSED)
-		say("QEMU ended before the run did%s",
-		    ending.failed ? "" : ": the guest reset or powered off");
-
-	const enum status status = report_boot(last, format, false);
-
-	return saved ? status : STATUS_USAGE;
+	if (!given.accelerator && !guest->simulator)
+		guest->accelerator = kvm_probe(given.qemu);
+	if (!given.firmware && !given.image && !given.medium &&
+	    (guest->simulator || kernel->code || guest->accelerator == ACCEL_KVM))
+		guest->firmware = FIRMWARE_DIRECT;
+	if (guest->firmware != FIRMWARE_DIRECT && !guest->image)
+		guest->image = temporary_image(kernel, guest->options);
 }
 
 COMMAND(run, .usage = "[OPTION=VALUE...] [-- QEMU-ARG...]", .most = ANY_NUMBER,
@@ -166,6 +165,8 @@ COMMAND(run, .usage = "[OPTION=VALUE...] [-- QEMU-ARG...]", .most = ANY_NUMBER,
                 TEXT_FLAG("media", &given.medium, MEDIA, "how the image is attached (default: cd)"),
                 TEXT_FLAG("image", &given.image, "FILE", "boot what 'pmuscope image' wrote"),
                 KERNEL_FLAG(&given.kernel), CODE_FLAGS(&given.code),
+                TEXT_FLAG("qemu", &given.qemu, "PROGRAM", "default: qemu-system-x86_64"),
+                TEXT_FLAG("boots", &given.boots, "N", "boot N times, into one log and one table"),
                 TEXT_FLAG("sim", &given.sim, "PROFILE|DUMP", "simulate this machine's PMU"),
                 TEXT_FLAG("fault", &given.fault, "NAME", "plant a hardware bug in the simulator"),
                 SWITCH_FLAG("noisy", &given.noisy, "add stalls, jitter and SMIs to the simulator"),
@@ -177,11 +178,11 @@ COMMAND(run, .usage = "[OPTION=VALUE...] [-- QEMU-ARG...]", .most = ANY_NUMBER,
                 TEXT_FLAG("sim-stats", &given.stats, "FILE",
                           "write the NMI handler's cost, as JSON"),
                 LOG_FLAG(&given.log, "save the serial log"), APPEND_FLAG(&given.append),
-                FORMAT_FLAG(&given.format), TIMEOUT_FLAG(&given.timeout),
+                REPORT_FLAGS(given.report), TIMEOUT_FLAG(&given.timeout),
                 TEXT_FLAG("silence", &given.silence, "SECONDS",
                           "this long with no record is a hang (default: 60, more for long runs)")))
 {
-	const enum report_format format = report_choose_format(given.format);
+	const struct request request = request_parse(&given.report);
 
 	if (given.sim)
 		given.sim = (char *)dump_lasting_name(given.sim);
@@ -194,7 +195,8 @@ COMMAND(run, .usage = "[OPTION=VALUE...] [-- QEMU-ARG...]", .most = ANY_NUMBER,
 	g_auto(GStrv) simulator = simulator_flags();
 	struct options options;
 	g_autofree char *line = checked_options(kernel, arguments->words, simulator, &options);
-	struct guest guest = {
+	const struct guest guest = {
+	        .qemu = given.qemu,
 	        .accelerator = choose("--accel", given.accelerator, ACCELERATORS),
 	        .simulator = simulator,
 	        .cpus = given.cpus,
@@ -207,23 +209,25 @@ COMMAND(run, .usage = "[OPTION=VALUE...] [-- QEMU-ARG...]", .most = ANY_NUMBER,
 	        .medium = choose("--media", given.medium, MEDIA),
 	        .extra = arguments->passed,
 	};
-	struct receiver receiver;
+	struct boots boots = {
+	        .guest = guest,
+	        .count = given.boots ? choose_number("--boots", given.boots, 1, MOST_BOOTS) : 0,
+	        .seed = given.seed ? choose_number("--seed", given.seed, 0, UINT64_MAX) : 1,
+	        .timeout = choose_seconds("--timeout", given.timeout, 0),
+	        .silence = choose_seconds("--silence", given.silence,
+	                                  default_silence(&guest, &options)),
+	        .powers_off = options.end != END_HALT,
+	};
 
 	check_guest(&guest, arguments);
-	receiver_init(&receiver);
-	receiver.timeout = choose_seconds("--timeout", given.timeout, 0);
-	receiver.silence =
-	        choose_seconds("--silence", given.silence, default_silence(&guest, &options));
-	if (!given.accelerator && !simulator)
-		guest.accelerator = kvm_probe();
-	if (!given.firmware && !given.image && !given.medium &&
-	    (simulator || kernel->code || guest.accelerator == ACCEL_KVM))
-		guest.firmware = FIRMWARE_DIRECT;
-	if (guest.firmware != FIRMWARE_DIRECT && !guest.image)
-		guest.image = temporary_image(kernel, line);
+	if (!given.image) {
+		kernel_check_globs(kernel, "--require", request.gate.required);
+		kernel_check_globs(kernel, "--expect-fail", request.gate.expected_to_fail);
+	}
+	complete_guest(&boots.guest, kernel);
 	if (given.log)
-		receiver.saved = log_file_open(given.log, given.append);
+		boots.saved = log_file_open(given.log, given.append);
 	if (given.stats)
 		refuse_to_overwrite_log(given.stats);
-	return boot(&guest, &receiver, options.end != END_HALT, format);
+	return boots_run(&boots, &request);
 }

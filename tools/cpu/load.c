@@ -1,6 +1,7 @@
 #include "tools/cpu/load.h"
 
 #include "tools/files.h"
+#include "tools/nearest.h"
 #include "tools/status.h"
 
 static struct cpuid_dump *parse_or_die(const char *name, const char *bytes, size_t size)
@@ -17,6 +18,34 @@ static bool names_file(const char *name)
 {
 	return strcmp(name, "-") == 0 || strpbrk(name, "/.") ||
 	       (g_file_test(name, G_FILE_TEST_EXISTS) && !g_file_test(name, G_FILE_TEST_IS_DIR));
+}
+
+/* `what` is "profile" or "fault". */
+static void check_listed(const char *what, const char *name)
+{
+	g_autofree char *simulator = own_file("pmuscope-sim");
+	g_autofree char *plural = g_strconcat(what, "s", NULL);
+	g_autofree char *list = output_of((const char *[]){simulator, "--list", plural, NULL});
+	g_auto(GStrv) names = g_strsplit(g_strchomp(list), "\n", 0);
+
+	for (char **each = names; *each; each++) {
+		(*each)[strcspn(*each, " ")] = '\0';
+		if (g_ascii_strcasecmp(*each, name) == 0)
+			return;
+	}
+	die("unknown %s '%s' (see 'pmuscope list %s')%s", what, name, plural,
+	    nearest_names(name, (const char *const *)names));
+}
+
+void simulator_check_profile(const char *name)
+{
+	if (!names_file(name))
+		check_listed("profile", name);
+}
+
+void simulator_check_fault(const char *name)
+{
+	check_listed("fault", name);
 }
 
 const char *dump_lasting_name(const char *name)
@@ -55,6 +84,7 @@ struct cpuid_dump *dump_from_profile_or_file(const char *name)
 {
 	if (names_file(name))
 		return dump_from_file(name);
+	simulator_check_profile(name);
 
 	g_autofree char *simulator = own_file("pmuscope-sim");
 	g_autofree char *text = output_of((const char *[]){simulator, "--dump", name, NULL});

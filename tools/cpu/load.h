@@ -6,5 +6,9 @@
 /* A file, standard input for "-", or else the simulator's profile of that name. */
 struct cpuid_dump *dump_from_profile_or_file(const char *name);
 
+/* Dies, with the nearest names, unless the simulator has that profile, or there is such a file. */
+void simulator_check_profile(const char *name);
+void simulator_check_fault(const char *name);
+
 /* The name itself, or for a pipe a copy, which this program and its children can read again. */
 const char *dump_lasting_name(const char *name);

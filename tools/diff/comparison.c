@@ -2,30 +2,7 @@
 
 #include <math.h>
 
-/* Two calibrations of one TSC agree within this. */
-#define SAME_RATE 0.005
-
-/* Facts that are measured at each boot, and how far they wander. */
-static const struct {
-	const char *key;
-	double tolerance;
-} measured_facts[] = {{"tsc_hz", SAME_RATE}, {"timer_cost", 0.5}, {"aperf_mperf", 0.05}};
-
-static bool near(double a, double b, double tolerance)
-{
-	return fabs(a - b) <= tolerance * fmax(a, b);
-}
-
-static bool differs(const struct change *change)
-{
-	const char *before = change->values[OLD], *after = change->values[NEW];
-
-	for (size_t i = 0; before && after && i < ARRAY_SIZE(measured_facts); i++)
-		if (strcmp(change->name, measured_facts[i].key) == 0)
-			return !near(g_ascii_strtod(before, NULL), g_ascii_strtod(after, NULL),
-			             measured_facts[i].tolerance);
-	return g_strcmp0(before, after) != 0;
-}
+#include "tools/log/likeness.h"
 
 /* Pairs of values by name, in the order first seen. */
 struct ledger {
@@ -59,7 +36,7 @@ static GArray *ledger_close(struct ledger *ledger)
 	GArray *changed = g_array_new(false, false, sizeof(struct change));
 
 	for_each_element(struct change, change, ledger->changes)
-		if (differs(change))
+		if (facts_differ(change->name, change->values[OLD], change->values[NEW]))
 			g_array_append_val(changed, *change);
 	g_array_unref(ledger->changes);
 	g_hash_table_unref(ledger->places);
@@ -83,29 +60,98 @@ static GArray *compare_machines(const struct comparison *comparison)
 	return ledger_close(&ledger);
 }
 
-/* A test has failed if it did in any boot; else it has passed if it did in any. */
-static void add_verdicts(struct ledger *ledger, const struct run *run, enum age age)
+static enum verdict chief_verdict(const struct tally *tally)
+{
+	if (tally->verdicts[VERDICT_FAIL])
+		return VERDICT_FAIL;
+	return tally->verdicts[VERDICT_PASS] ? VERDICT_PASS : VERDICT_SKIP;
+}
+
+const char *tally_verdict(const struct tally *tally)
+{
+	return tally_boots(tally) ? verdict_names[chief_verdict(tally)] : NULL;
+}
+
+static bool is_mixed(const struct tally *tally)
+{
+	return tally->verdicts[chief_verdict(tally)] != tally_boots(tally);
+}
+
+char *verdict_change_text(const struct verdict_change *change, enum age age)
+{
+	const struct tally *tally = &change->tallies[age];
+
+	if (!tally_boots(tally))
+		return g_strdup("absent");
+	if (!is_mixed(&change->tallies[OLD]) && !is_mixed(&change->tallies[NEW]))
+		return g_strdup(tally_verdict(tally));
+	return g_strdup_printf("%s in %u of %u", tally_verdict(tally),
+	                       tally->verdicts[chief_verdict(tally)], tally_boots(tally));
+}
+
+static bool shares_differ(const struct tally *a, const struct tally *b)
+{
+	for (enum verdict verdict = 0; verdict < VERDICT_NONE; verdict++)
+		if ((uint64_t)a->verdicts[verdict] * tally_boots(b) !=
+		    (uint64_t)b->verdicts[verdict] * tally_boots(a))
+			return true;
+	return !tally_boots(a) != !tally_boots(b);
+}
+
+/* `places` leads from a test's name to its place in `all`, from 1. */
+static void add_verdicts(GArray *all, GHashTable *places, const struct run *run, enum age age)
 {
 	for_each_pointer(struct outcome, test, run->outcomes) {
+		size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, test->name));
+
 		if (test->verdict == VERDICT_NONE)
 			continue;
-
-		const char **verdict = ledger_value(ledger, test->name, age);
-
-		if (!*verdict || test->verdict == VERDICT_FAIL ||
-		    *verdict == verdict_names[VERDICT_SKIP])
-			*verdict = verdict_names[test->verdict];
+		if (!place) {
+			place = g_array_append_vals(all, &(struct verdict_change){test->name}, 1)
+			                ->len;
+			g_hash_table_insert(places, (void *)test->name, GSIZE_TO_POINTER(place));
+		}
+		g_array_index(all, struct verdict_change, place - 1)
+		        .tallies[age]
+		        .verdicts[test->verdict]++;
 	}
 }
 
 static GArray *compare_verdicts(const struct comparison *comparison)
 {
-	struct ledger ledger = ledger_open(comparison);
+	g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct verdict_change));
+	g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+	GArray *changed = g_array_new(false, false, sizeof(struct verdict_change));
 
 	for (enum age age = OLD; age < AGES; age++)
 		for_each_pointer(struct run, run, comparison->runs[age])
-			add_verdicts(&ledger, run, age);
-	return ledger_close(&ledger);
+			add_verdicts(all, places, run, age);
+	for_each_element(struct verdict_change, change, all)
+		if (shares_differ(&change->tallies[OLD], &change->tallies[NEW]))
+			g_array_append_val(changed, *change);
+	return changed;
+}
+
+static void warn_if_mixed(struct comparison *comparison, enum age age)
+{
+	for (const char *const *key = identifying_facts; *key; key++) {
+		g_autofree char *last =
+		        run_machine_text(comparison_last_run(comparison, age), *key);
+
+		for_each_pointer(struct run, run, comparison->runs[age]) {
+			g_autofree char *own = run_machine_text(run, *key);
+
+			if (own && last && facts_differ(*key, own, last)) {
+				g_ptr_array_add(
+				        comparison->warnings,
+				        g_strdup_printf(
+				                "%s mixes boots of different machines, whose "
+				                "differences count as noise: %s is '%s' and '%s'",
+				                age == OLD ? "OLD" : "NEW", *key, own, last));
+				return;
+			}
+		}
+	}
 }
 
 /* Ticks are exact, so they are compared unless the TSC rates are all known, and differ. */
@@ -119,7 +165,7 @@ static bool needs_ns(const struct comparison *comparison)
 			most = fmax(most, (double)run->tsc_hz);
 		}
 	}
-	return least > 0 && !near(least, most, SAME_RATE);
+	return least > 0 && !same_tsc_rate(least, most);
 }
 
 static struct distribution *distribution_of(struct comparison *comparison, GHashTable *known,
@@ -135,7 +181,7 @@ static struct distribution *distribution_of(struct comparison *comparison, GHash
 	distribution->example = measurement;
 	for (enum age age = OLD; age < AGES; age++)
 		distribution->observations[age] =
-		        g_array_new(false, false, sizeof(struct observation));
+		        g_array_new(false, false, sizeof(struct sighting));
 	g_hash_table_insert(known, g_steal_pointer(&key), distribution);
 	g_ptr_array_add(comparison->distributions, distribution);
 	return distribution;
@@ -146,13 +192,14 @@ static void observe(struct distribution *distribution, const struct measurement 
                     enum age age, uint64_t tsc_hz)
 {
 	const double ns_per_unit = measurement_ns_per_unit(measurement, tsc_hz);
-	struct observation observation = {.scale = ns_per_unit > 0 ? ns_per_unit : 1};
+	const struct sighting sighting = {measurement, ns_per_unit > 0 ? ns_per_unit : 1};
+	struct stats stats;
 
 	distribution->unit = ns_per_unit > 0 ? "ns" : measurement_unit_name(measurement);
 	distribution->lost[age] += entry_number(measurement->entry, "lost", 0);
-	measurement_stats(measurement, &observation.stats);
-	if (observation.stats.count)
-		g_array_append_val(distribution->observations[age], observation);
+	measurement_stats(&(struct measurement){.entry = measurement->entry}, &stats);
+	if (stats.count)
+		g_array_append_val(distribution->observations[age], sighting);
 }
 
 static void gather_distributions(struct comparison *comparison)
@@ -167,26 +214,39 @@ static void gather_distributions(struct comparison *comparison)
 				        measurement, age, in_ns ? run->tsc_hz : 0);
 }
 
-static struct observations observations_of(const struct distribution *distribution, enum age age)
+/* The caller frees the boots. */
+static struct observations read_observations(const GArray *sightings)
 {
-	const GArray *boots = distribution->observations[age];
+	struct observation *boots = g_new(struct observation, sightings->len), *next = boots;
 
-	return (struct observations){(const void *)boots->data, boots->len};
+	for_each_element(struct sighting, sighting, sightings) {
+		measurement_stats(sighting->measurement, &next->stats);
+		next->scale = sighting->scale;
+		next++;
+	}
+	return (struct observations){boots, sightings->len};
+}
+
+static void estimate_shifts(struct distribution *distribution, GPtrArray *shifts)
+{
+	const struct observations before = read_observations(distribution->observations[OLD]);
+	const struct observations after = read_observations(distribution->observations[NEW]);
+
+	for (enum quantile q = 0; q < QUANTILE_KINDS; q++) {
+		distribution->shifts[q] = shift_estimate(before, after, q);
+		g_ptr_array_add(shifts, &distribution->shifts[q]);
+	}
+	g_free((void *)before.boots);
+	g_free((void *)after.boots);
 }
 
 static void judge_distributions(GPtrArray *distributions)
 {
 	g_autoptr(GPtrArray) shifts = g_ptr_array_new();
 
-	for (unsigned i = 0; i < distributions->len; i++) {
-		struct distribution *each = distributions->pdata[i];
-
-		for (enum quantile q = 0; distribution_is_shared(each) && q < QUANTILE_KINDS; q++) {
-			each->shifts[q] = shift_estimate(observations_of(each, OLD),
-			                                 observations_of(each, NEW), q);
-			g_ptr_array_add(shifts, &each->shifts[q]);
-		}
-	}
+	for (unsigned i = 0; i < distributions->len; i++)
+		if (distribution_is_shared(distributions->pdata[i]))
+			estimate_shifts(distributions->pdata[i], shifts);
 	shifts_judge((struct shift **)shifts->pdata, shifts->len);
 }
 
@@ -204,6 +264,9 @@ void comparison_make(struct comparison *comparison)
 	comparison->strings = g_string_chunk_new(KIB);
 	comparison->machine = compare_machines(comparison);
 	comparison->verdicts = compare_verdicts(comparison);
+	comparison->warnings = g_ptr_array_new_with_free_func(g_free);
+	for (enum age age = OLD; age < AGES; age++)
+		warn_if_mixed(comparison, age);
 	comparison->distributions = g_ptr_array_new_with_free_func(distribution_free);
 	gather_distributions(comparison);
 	judge_distributions(comparison->distributions);
@@ -213,6 +276,7 @@ void comparison_free(struct comparison *comparison)
 {
 	g_array_unref(comparison->machine);
 	g_array_unref(comparison->verdicts);
+	g_ptr_array_unref(comparison->warnings);
 	g_ptr_array_unref(comparison->distributions);
 	g_string_chunk_free(comparison->strings);
 }

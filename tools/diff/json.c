@@ -18,6 +18,27 @@ static void emit_changes(struct emitter *json, const char *key, const GArray *ch
 	emit_close(json, ']');
 }
 
+static void emit_verdicts(struct emitter *json, const GArray *changes)
+{
+	static const char *const count_names[AGES] = {"old_boots", "new_boots"};
+
+	emit_open(json, "verdicts", '[');
+	for_each_element(struct verdict_change, change, changes) {
+		emit_open(json, NULL, '{');
+		emit_text(json, "name", change->name);
+		for (enum age age = OLD; age < AGES; age++) {
+			emit_text(json, age_names[age], tally_verdict(&change->tallies[age]));
+			emit_open(json, count_names[age], '{');
+			for (enum verdict each = 0; each < VERDICT_NONE; each++)
+				emit_integer(json, verdict_names[each],
+				             change->tallies[age].verdicts[each]);
+			emit_close(json, '}');
+		}
+		emit_close(json, '}');
+	}
+	emit_close(json, ']');
+}
+
 static void emit_shift(struct emitter *json, const char *key, const struct shift *shift)
 {
 	emit_open(json, key, '{');
@@ -59,14 +80,12 @@ void comparison_print_json(const struct comparison *comparison, const GPtrArray 
 		emit_close(json, '}');
 	}
 	emit_changes(json, "machine", comparison->machine);
-	emit_changes(json, "verdicts", comparison->verdicts);
+	emit_verdicts(json, comparison->verdicts);
 	emit_open(json, "measurements", '[');
 	for_each_pointer(struct distribution, distribution, comparison->distributions)
 		emit_distribution(json, distribution);
 	emit_close(json, ']');
-	emit_open(json, "fired", '[');
-	for_each_pointer(char, sentence, fired)
-		emit_text(json, NULL, sentence);
-	emit_close(json, ']');
+	emit_texts(json, "fired", fired);
+	emit_texts(json, "warnings", comparison->warnings);
 	emit_end(json);
 }

@@ -12,6 +12,7 @@
 #define LEAST_BATCHES 4
 #define LEAST_BEYOND 5 /* samples past a quantile, for batches of any size to agree on it */
 #define MOST_CORRELATION 0.8
+#define MOST_CHANCE_OF_OUTRUNNING 1e-4 /* weaker evidence leaves the change unjudged */
 #define ROUNDING 1e-12
 
 /* Sums over the boots of one side. */
@@ -97,16 +98,71 @@ static struct side summarise(struct observations observations, enum quantile qua
 	return side;
 }
 
-/* A larger batch has a larger maximum, so extremes compare only between batches of one size. */
+static const double share_beyond[QUANTILE_KINDS] = {
+        [QUANTILE_P50] = 0.5, [QUANTILE_P99] = 0.01, [QUANTILE_P999] = 0.001};
+
+/* The share of a distribution that is expected below a batch's quantile, by nearest rank. */
+static double expected_place(double batch, enum quantile quantile)
+{
+	if (quantile == QUANTILE_MIN)
+		return 1 / (batch + 1);
+	return ceil(batch * (1 - share_beyond[quantile])) / (batch + 1);
+}
+
+/*
+ * A larger batch has a larger maximum, so extremes compare only between batches of one size, or
+ * where the sizes work against the change that is seen. A slow machine stops at fewer samples.
+ */
 static bool comparable(const struct side *a, const struct side *b, enum quantile quantile)
 {
-	static const double share_beyond[QUANTILE_KINDS] = {
-	        [QUANTILE_P50] = 0.5, [QUANTILE_P99] = 0.01, [QUANTILE_P999] = 0.001};
 	const double least = fmin(a->least_batch, b->least_batch);
 
-	return !a->lacks_batches && !b->lacks_batches &&
-	       (fmax(a->most_batch, b->most_batch) <= 1.1 * least ||
-	        least * share_beyond[quantile] >= LEAST_BEYOND);
+	if (a->lacks_batches || b->lacks_batches)
+		return false;
+	if (fmax(a->most_batch, b->most_batch) <= 1.1 * least ||
+	    least * share_beyond[quantile] >= LEAST_BEYOND)
+		return true;
+
+	const double rise = b->centre / b->boots - a->centre / a->boots;
+	const double bias =
+	        expected_place(b->most_batch, quantile) - expected_place(a->least_batch, quantile);
+
+	return rise * bias < 0;
+}
+
+/* The least or the greatest value that the quantile has in any boot. */
+static double extreme(struct observations side, enum quantile quantile,
+                      double (*pick)(double, double))
+{
+	double value = NAN;
+
+	for (size_t i = 0; i < side.count; i++)
+		value = pick(value,
+		             (double)side.boots[i].stats.quantiles[quantile] * side.boots[i].scale);
+	return value;
+}
+
+/*
+ * For a side with too few samples to have batches: a bound on the chance that half of its samples
+ * lie above the other side's p99, or above its own quantile if that is higher. NAN if they do not.
+ */
+static double chance_of_outrunning(struct observations before, struct observations after,
+                                   enum quantile quantile)
+{
+	const double beyond = share_beyond[QUANTILE_P99] + 1 / (double)before.boots[0].stats.count;
+	const double bar = extreme(before, max_u64(quantile, QUANTILE_P99), fmax);
+	double samples = 0;
+
+	if (extreme(after, min_u64(quantile, QUANTILE_P50), fmin) <= bar)
+		return NAN;
+	for (size_t i = 0; i < after.count; i++)
+		samples += (double)after.boots[i].stats.count;
+
+	const double bound = pow(4 * beyond * (1 - beyond), samples / 2); /* Chernoff's */
+	const double chance =
+	        extreme(after, QUANTILE_MIN, fmin) > bar ? pow(beyond, samples) : bound;
+
+	return chance <= MOST_CHANCE_OF_OUTRUNNING ? chance : NAN;
 }
 
 /* How many correlated batches are worth one independent one, if they follow an AR(1) process. */
@@ -158,8 +214,11 @@ struct shift shift_estimate(struct observations before, struct observations afte
 	struct shift shift = {expm1(a.value / a.boots), expm1(b.value / b.boots), NAN, NAN};
 	double degrees;
 
-	if (!comparable(&a, &b, quantile))
+	if (!comparable(&a, &b, quantile)) {
+		if (!a.lacks_batches)
+			shift.chance = chance_of_outrunning(before, after, quantile);
 		return shift;
+	}
 
 	/* Between two modes a whole run's quantile jumps by chance, so the batches must agree. */
 	const double of_runs = b.value / b.boots - a.value / a.boots;

@@ -26,6 +26,21 @@ static struct grid *list_changes(const GArray *changes)
 	return grid;
 }
 
+static struct grid *list_verdicts(const GArray *changes)
+{
+	struct grid *grid = grid_new("|old|new");
+
+	for_each_element(struct verdict_change, change, changes) {
+		grid_text(grid, change->name);
+		for (enum age age = OLD; age < AGES; age++) {
+			g_autofree char *text = verdict_change_text(change, age);
+
+			grid_text(grid, text);
+		}
+	}
+	return grid;
+}
+
 static void add_title(struct grid *grid, const struct distribution *distribution)
 {
 	g_autofree char *title = measurement_title(distribution->example);
@@ -103,7 +118,7 @@ void comparison_print_text(const struct comparison *comparison, const GPtrArray 
 	}
 	print_section("Within noise (? where the noise is unknown)", steady);
 	print_section("Machine", list_changes(comparison->machine));
-	print_section("Verdicts", list_changes(comparison->verdicts));
+	print_section("Verdicts", list_verdicts(comparison->verdicts));
 	print_section("Beyond noise", moved);
 	print_section("Remarks", remarks);
 	printf("\nChanged: %u of %u distributions; verdicts: %u; facts of the machine: %u\n",

@@ -16,10 +16,11 @@
 #define ALLOWED_FACTOR 2
 
 /* In ticks; 0 if the guest did not finish. */
-static uint64_t timer_cost(enum accelerator accelerator)
+static uint64_t timer_cost(const char *qemu, enum accelerator accelerator)
 {
 	g_autofree char *kernel = own_file("pmuscope.elf");
 	g_auto(GStrv) command = qemu_command(&(struct guest){
+	        .qemu = qemu,
 	        .accelerator = accelerator,
 	        .cpus = "1",
 	        .firmware = FIRMWARE_DIRECT,
@@ -43,21 +44,21 @@ static uint64_t timer_cost(enum accelerator accelerator)
 	return cost ? max_u64(g_ascii_strtoull(cost, NULL, 10), 1) : 0;
 }
 
-enum accelerator kvm_probe(void)
+enum accelerator kvm_probe(const char *qemu)
 {
 	if (access("/dev/kvm", R_OK | W_OK) != 0) {
 		say("using TCG, since KVM is not available (/dev/kvm: %s)", g_strerror(errno));
 		return ACCEL_TCG;
 	}
 
-	const uint64_t kvm = timer_cost(ACCEL_KVM);
+	const uint64_t kvm = timer_cost(qemu, ACCEL_KVM);
 
 	if (!kvm) {
 		say("using TCG, since a trial boot under KVM failed; --accel kvm shows how");
 		return ACCEL_TCG;
 	}
 
-	const uint64_t tcg = timer_cost(ACCEL_TCG);
+	const uint64_t tcg = timer_cost(qemu, ACCEL_TCG);
 
 	if (!tcg || kvm <= ALLOWED_FACTOR * tcg)
 		return ACCEL_KVM;

@@ -4,4 +4,4 @@
 #include "tools/live/qemu.h"
 
 /* KVM, unless a short boot finds it absent or slower than TCG. Then it says why. */
-enum accelerator kvm_probe(void);
+enum accelerator kvm_probe(const char *qemu);

@@ -23,6 +23,7 @@ enum medium {
 };
 
 struct guest {
+	const char *qemu; /* the program; NULL is the one on the PATH */
 	enum accelerator accelerator;
 	char **simulator;              /* flags for its launcher, or NULL for plain QEMU */
 	const char *cpus, *memory_mib; /* NULL for the default */

@@ -22,7 +22,8 @@ static void add_plain_qemu(GStrvBuilder *command, const struct guest *guest)
 {
 	const bool kvm = guest->accelerator == ACCEL_KVM;
 
-	ADD(command, "qemu-system-x86_64", "-accel", kvm ? "kvm" : "tcg");
+	ADD(command, guest->qemu ? guest->qemu : "qemu-system-x86_64");
+	ADD(command, "-accel", kvm ? "kvm" : "tcg");
 	ADD(command, "-cpu", kvm ? "host" : "max");
 	ADD(command, "-smp", guest->cpus ? guest->cpus : DEFAULT_CPUS);
 	ADD(command, "-m", guest->memory_mib ? guest->memory_mib : DEFAULT_MIB);

@@ -10,6 +10,7 @@
 #define CELL 48
 #define MARGIN 44
 #define MOST_LABELS 16
+#define MOST_CELLS 40 /* along a side; on a larger machine, neighbouring CPUs share one */
 /* To the fastest pair. Without a floor, an even machine would look patchy. */
 #define LEAST_RED_RATIO 2
 
@@ -21,7 +22,8 @@ struct pair {
 /* Only a CPU that is in a pair gets a row or a column. */
 struct side {
 	struct cpuset cpus;
-	unsigned place[MAX_CPUS], size;
+	unsigned place[MAX_CPUS], first_cpu[MOST_CELLS], size;
+	bool is_shared;
 };
 
 struct map {
@@ -51,8 +53,15 @@ static void add_pair(struct map *map, const struct measurement *measurement, uin
 
 static void number_places(struct side *side)
 {
-	for_each_cpu(cpu, &side->cpus)
-		side->place[cpu] = side->size++;
+	const unsigned sharing = (cpuset_count(&side->cpus) + MOST_CELLS - 1) / MOST_CELLS;
+	unsigned seen = 0;
+
+	for_each_cpu(cpu, &side->cpus) {
+		if (seen++ % sharing == 0)
+			side->first_cpu[side->size++] = cpu;
+		side->place[cpu] = side->size - 1;
+	}
+	side->is_shared = sharing > 1;
 }
 
 /* One row and column in so many has a label. */
@@ -67,14 +76,12 @@ static void print_labels(FILE *out, const struct map *map)
 	const unsigned stride = stride_of(map);
 
 	fprintf(out, "<g class=\"x\" font-size=\"%u\">", 13 * stride);
-	for_each_cpu(cpu, &map->columns.cpus)
-		if (map->columns.place[cpu] % stride == 0)
-			fprintf(out, "<text x=\"%u\" y=\"-%u\">%u</text>",
-			        map->columns.place[cpu] * CELL + CELL / 2, 8 * stride, cpu);
-	for_each_cpu(cpu, &map->rows.cpus)
-		if (map->rows.place[cpu] % stride == 0)
-			fprintf(out, "<text x=\"-%u\" y=\"%u\">%u</text>", 20 * stride,
-			        map->rows.place[cpu] * CELL + CELL / 2 + 4 * stride, cpu);
+	for (unsigned i = 0; i < map->columns.size; i += stride)
+		fprintf(out, "<text x=\"%u\" y=\"-%u\">%u</text>", i * CELL + CELL / 2, 8 * stride,
+		        map->columns.first_cpu[i]);
+	for (unsigned i = 0; i < map->rows.size; i += stride)
+		fprintf(out, "<text x=\"-%u\" y=\"%u\">%u</text>", 20 * stride,
+		        i * CELL + CELL / 2 + 4 * stride, map->rows.first_cpu[i]);
 	fputs("</g>\n", out);
 }
 
@@ -110,6 +117,23 @@ static void print_pair(FILE *out, const struct map *map, const struct pair *pair
 	putc('\n', out);
 }
 
+/* A cell shows the slowest of its pairs. */
+static void print_cells(FILE *out, const struct map *map)
+{
+	const struct pair *cells[MOST_CELLS * MOST_CELLS] = {0};
+
+	for_each_element(struct pair, pair, map->pairs) {
+		const struct pair **cell = &cells[map->rows.place[pair->cpu] * MOST_CELLS +
+		                                  map->columns.place[pair->peer]];
+
+		if (!*cell || pair->median > (*cell)->median)
+			*cell = pair;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(cells); i++)
+		if (cells[i])
+			print_pair(out, map, cells[i]);
+}
+
 static void print_map(FILE *out, struct map *map, const char *target)
 {
 	number_places(&map->rows);
@@ -120,16 +144,18 @@ static void print_map(FILE *out, struct map *map, const char *target)
 
 	markup(out,
 	       "<figure class=\"map\"><figcaption>CPU-to-CPU latency, target %s</figcaption>\n"
-	       "<p>Median from row to column: %.0f to %.0f %s</p>\n",
-	       target, map->least, map->most, map->unit);
+	       "<p>Median from row to column: %.0f to %.0f %s%s</p>\n",
+	       target, map->least, map->most, map->unit,
+	       map->rows.is_shared || map->columns.is_shared
+	               ? "; a cell is the slowest of its pairs"
+	               : "");
 	fprintf(out,
 	        "<svg viewBox=\"-%u -%u %u %u\" width=\"%u\" role=\"img\">"
 	        "<rect class=\"unmeasured\" width=\"%u\" height=\"%u\"/>\n",
 	        margin, margin / 2, width + margin, height + margin / 2, width + margin, width,
 	        height);
 	print_labels(out, map);
-	for_each_element(struct pair, pair, map->pairs)
-		print_pair(out, map, pair);
+	print_cells(out, map);
 	fputs("</svg></figure>\n", out);
 }
 

@@ -82,6 +82,14 @@ void emit_text(struct emitter *emitter, const char *key, const char *text)
 		yajl_gen_null(emitter->generator);
 }
 
+void emit_texts(struct emitter *emitter, const char *key, const GPtrArray *texts)
+{
+	emit_open(emitter, key, '[');
+	for (unsigned i = 0; i < texts->len; i++)
+		emit_text(emitter, NULL, texts->pdata[i]);
+	emit_close(emitter, ']');
+}
+
 void emit_integer(struct emitter *emitter, const char *key, uint64_t value)
 {
 	char digits[sizeof("18446744073709551615")];

@@ -23,6 +23,7 @@ void emit_close(struct emitter *emitter, char bracket);
 
 /* NULL is null. The text is UTF-8. */
 void emit_text(struct emitter *emitter, const char *key, const char *text);
+void emit_texts(struct emitter *emitter, const char *key, const GPtrArray *texts);
 void emit_integer(struct emitter *emitter, const char *key, uint64_t value);
 void emit_bool(struct emitter *emitter, const char *key, bool value);
 

@@ -89,6 +89,36 @@ static const char *cell(const struct grid *grid, size_t row, size_t column)
 	return grid->columns[column].used ? grid->cells->pdata[row * grid->width + column] : NULL;
 }
 
+static size_t printed_width(const struct grid *grid)
+{
+	size_t width = 0;
+
+	for (size_t i = 0; i < grid->width; i++)
+		width += grid->columns[i].used ? GUTTER + grid->columns[i].width : 0;
+	return width;
+}
+
+static bool is_constant(const struct grid *grid, size_t column)
+{
+	for (size_t row = 2; row < count_rows(grid); row++)
+		if (g_strcmp0(cell(grid, row, column), cell(grid, 1, column)) != 0)
+			return false;
+	return true;
+}
+
+char *grid_narrow(struct grid *grid, size_t width)
+{
+	GString *taken = g_string_new(NULL);
+
+	for (size_t i = 0; i < grid->width && printed_width(grid) > width; i++) {
+		if (cell(grid, 0, i) && is_constant(grid, i)) {
+			g_string_append_printf(taken, " %s=%s", cell(grid, 0, i), cell(grid, 1, i));
+			grid->columns[i].used = false;
+		}
+	}
+	return g_string_free(taken, false);
+}
+
 static bool is_blank(const struct grid *grid, size_t row)
 {
 	for (size_t i = 0; i < grid->width; i++)

@@ -15,6 +15,12 @@ __attribute__((format(printf, 2, 3))) void grid_printf(struct grid *grid, const 
 void grid_duration(struct grid *grid, double value); /* with a decimal, if it is small */
 void grid_end_row(struct grid *grid);
 
+/*
+ * While the grid is wider than `width`, takes out columns that are the same in every row. Returns
+ * them as " heading=value ...", which the caller frees.
+ */
+char *grid_narrow(struct grid *grid, size_t width);
+
 bool grid_has_content(const struct grid *grid);
 void grid_print(const struct grid *grid, FILE *out);
 void grid_print_html(const struct grid *grid, FILE *out);

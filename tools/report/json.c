@@ -1,5 +1,4 @@
 #include "lib/record.h"
-#include "tools/report/emit.h"
 #include "tools/report/report.h"
 #include "tools/soak/soak.h"
 
@@ -159,12 +158,31 @@ static void emit_violations(struct emitter *json, const struct run *run)
 	emit_close(json, ']');
 }
 
-void report_json(const struct report *report)
+static void emit_judgement(struct emitter *json, const struct report *report)
+{
+	const struct judgement *judgement = report->judgement;
+
+	emit_text(json, "verdict", status_name(judgement->status));
+	emit_integer(json, "status", judgement->status);
+	emit_texts(json, "problems", judgement->problems);
+	emit_open(json, "fired", '[');
+	for_each_pointer(struct outcome, test, report->run->outcomes) {
+		const struct standing standing = gate_standing(judgement->gate, test);
+		g_autofree char *sentence = g_strconcat(test->name, ": ", standing.remark, NULL);
+
+		if (standing.verdict == VERDICT_FAIL && *standing.remark)
+			emit_text(json, NULL, sentence);
+	}
+	for_each_element(struct ruling, ruling, judgement->rulings)
+		if (ruling->result != RULING_HELD)
+			emit_text(json, NULL, ruling->sentence);
+	emit_close(json, ']');
+}
+
+void json_emit_run(struct emitter *json, const struct report *report)
 {
 	const struct run *run = report->run;
-	struct emitter *json = &(struct emitter){0};
 
-	emit_begin(json, report->out);
 	emit_integer(json, "format", RECORD_FORMAT);
 	emit_bool(json, "complete", run_is_complete(run));
 	emit_text(json, "caveat", run_caveat(run));
@@ -184,5 +202,14 @@ void report_json(const struct report *report)
 	emit_text(json, "running", run->running ? run->running->name : NULL);
 	emit_text(json, "panic", run->panic);
 	emit_text(json, "error", run->error);
-	emit_end(json);
+	emit_judgement(json, report);
+}
+
+void report_json(const struct report *report)
+{
+	struct emitter json;
+
+	emit_begin(&json, report->out);
+	json_emit_run(&json, report);
+	emit_end(&json);
 }

@@ -1,7 +1,6 @@
 #include "tools/report/view.h"
 
-#include <inttypes.h>
-
+#include "lib/catalog.h"
 #include "tools/report/histogram.h"
 
 #define MOST_ROWS 200
@@ -16,39 +15,39 @@ unsigned view_shown(const struct report *report, unsigned count)
 	return report->in_full || count <= MOST_ROWS ? count : ROWS_OF_A_LONG_TABLE;
 }
 
+static bool is_raw(const struct table *table)
+{
+	return g_str_equal(table->name, "samples") || g_str_equal(table->name, "symbols");
+}
+
+bool view_is_for_reading(const struct table *table)
+{
+	return !is_raw(table) && !g_str_has_prefix(table->name, "soak_");
+}
+
+bool view_covers(const struct report *report, const char *name)
+{
+	return !report->shown || catalog_selects(report->shown, name);
+}
+
+/* By the test that made the record. */
+static bool covers_entry(const struct report *report, const struct entry *entry)
+{
+	g_autofree char *test = report->shown ? entry_text(entry, "test") : NULL;
+
+	return view_covers(report, test ? test : "");
+}
+
 bool view_lists(const struct report *report, const struct table *table)
 {
-	return report->in_full || !g_str_has_prefix(table->name, "soak_");
+	return (report->in_full || is_raw(table) || view_is_for_reading(table)) &&
+	       covers_entry(report, table->rows->pdata[0]);
 }
 
 unsigned view_rows_shown(const struct report *report, const struct table *table)
 {
-	const bool is_raw =
-	        g_str_equal(table->name, "samples") || g_str_equal(table->name, "symbols");
-
-	return is_raw && !report->in_full ? MIN(table->rows->len, RAW_ROWS)
-	                                  : view_shown(report, table->rows->len);
-}
-
-char *view_summary(const struct run *run)
-{
-	GString *text = g_string_new(NULL);
-	const uint64_t planned = entry_number(run->plan, "tests", 0);
-	const uint64_t unknown = entry_number(run->end, "nmis_unknown", 0);
-	const uint64_t planted = entry_number(run->end, "nmis_planted", 0);
-	const size_t finished = run->outcomes->len - run->verdicts[VERDICT_NONE];
-
-	g_string_printf(text, "%zu passed, %zu failed, %zu skipped", run->verdicts[VERDICT_PASS],
-	                run->verdicts[VERDICT_FAIL], run->verdicts[VERDICT_SKIP]);
-	if (planned > finished)
-		g_string_append_printf(text, ", %" PRIu64 " with no result", planned - finished);
-	if (run->end)
-		g_string_append_printf(
-		        text,
-		        "; %" PRIu64 " NMIs, of which %" PRIu64 " late and %" PRIu64 " unexplained",
-		        entry_number(run->end, "nmis", 0), entry_number(run->end, "nmis_late", 0),
-		        unknown - min_u64(planted, unknown));
-	return g_string_free(text, false);
+	return is_raw(table) && !report->in_full ? MIN(table->rows->len, RAW_ROWS)
+	                                         : view_shown(report, table->rows->len);
 }
 
 /* Each key of a topic has a space on both sides. The last topic takes all other keys. */
@@ -111,9 +110,23 @@ struct grid *view_machine(const struct run *run)
 	return grid;
 }
 
+static bool has_several_tests(const struct table *table, unsigned rows)
+{
+	g_autofree char *first = entry_text(table->rows->pdata[0], "test");
+
+	for (unsigned i = 1; i < rows; i++) {
+		g_autofree char *test = entry_text(table->rows->pdata[i], "test");
+
+		if (g_strcmp0(test, first) != 0)
+			return true;
+	}
+	return false;
+}
+
 /* Lists each key that the rows have, and returns the headings for them. */
 static char *find_columns(const struct table *table, unsigned rows, GPtrArray *keys)
 {
+	const bool with_test = has_several_tests(table, rows) && !g_str_equal(table->name, "code");
 	GString *headings = g_string_new(NULL);
 	struct field field;
 
@@ -123,7 +136,8 @@ static char *find_columns(const struct table *table, unsigned rows, GPtrArray *k
 		for (const char *cursor = row->fields; field_next(&cursor, &field);) {
 			g_autofree char *key = span_text(field.key);
 
-			if (span_is(field.key, "table") || span_is(field.key, "test") ||
+			if (span_is(field.key, "table") ||
+			    (span_is(field.key, "test") && !with_test) ||
 			    keys->len == MOST_COLUMNS ||
 			    g_ptr_array_find_with_equal_func(keys, key, g_str_equal, NULL))
 				continue;
@@ -154,9 +168,8 @@ static void add_field(struct grid *grid, const struct entry *entry, const char *
 	}
 }
 
-struct grid *view_table(const struct report *report, const struct table *table)
+struct grid *view_table(const struct report *report, const struct table *table, unsigned rows)
 {
-	const unsigned rows = view_rows_shown(report, table);
 	g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
 	g_autofree char *headings = find_columns(table, rows, keys);
 	struct grid *grid = grid_new(headings);
@@ -167,7 +180,7 @@ struct grid *view_table(const struct report *report, const struct table *table)
 	return grid;
 }
 
-static unsigned hash_family(const void *key)
+static unsigned hash_series(const void *key)
 {
 	const struct measurement *measurement = key;
 
@@ -175,7 +188,7 @@ static unsigned hash_family(const void *key)
 	       g_str_hash(measurement->to) * 5 ^ g_str_hash(measurement->unit) * 7;
 }
 
-static gboolean same_family(const void *left, const void *right)
+static gboolean same_series(const void *left, const void *right)
 {
 	const struct measurement *a = left, *b = right;
 
@@ -183,22 +196,26 @@ static gboolean same_family(const void *left, const void *right)
 	       g_str_equal(a->from, b->from) && g_str_equal(a->to, b->to);
 }
 
-GPtrArray *view_families(const struct run *run)
+GPtrArray *view_series(const struct report *report)
 {
-	GPtrArray *families = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-	g_autoptr(GHashTable) known = g_hash_table_new(hash_family, same_family);
+	GPtrArray *series = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	g_autoptr(GHashTable) known = g_hash_table_new(hash_series, same_series);
 
-	for_each_element(struct measurement, measurement, run->measurements) {
-		GPtrArray *family = g_hash_table_lookup(known, measurement);
+	for_each_element(struct measurement, measurement, report->run->measurements) {
+		if (!view_covers(report, measurement->name) &&
+		    !covers_entry(report, measurement->entry))
+			continue;
 
-		if (!family) {
-			family = g_ptr_array_new();
-			g_hash_table_insert(known, (void *)measurement, family);
-			g_ptr_array_add(families, family);
+		GPtrArray *cases = g_hash_table_lookup(known, measurement);
+
+		if (!cases) {
+			cases = g_ptr_array_new();
+			g_hash_table_insert(known, (void *)measurement, cases);
+			g_ptr_array_add(series, cases);
 		}
-		g_ptr_array_add(family, (void *)measurement);
+		g_ptr_array_add(cases, (void *)measurement);
 	}
-	return families;
+	return series;
 }
 
 static const char *const tallies[] = {"count", "lost", "smi"};
@@ -224,13 +241,13 @@ static void add_ns_row(struct grid *grid, const struct entry *entry, double ns_p
 	grid_end_row(grid);
 }
 
-struct grid *view_quantiles(const struct run *run, const GPtrArray *family, unsigned count,
+struct grid *view_quantiles(const struct run *run, const GPtrArray *cases, unsigned count,
                             bool with_shapes)
 {
 	struct grid *grid = grid_new(QUANTILE_HEADINGS);
 
 	for (unsigned index = 0; index < count; index++) {
-		const struct measurement *measurement = family->pdata[index];
+		const struct measurement *measurement = cases->pdata[index];
 		const double ns_per_unit = measurement_ns_per_unit(measurement, run->tsc_hz);
 		g_autofree char *shape = with_shapes ? histogram_shape(measurement) : NULL;
 
