@@ -1,4 +1,4 @@
-# Targets: all, run, test, lint, bench, sim, crosscheck, fuzz, mutate, delay-sweep, install, deb, clean.
+# Targets: all, run, test, lint, bench, sim, crosscheck, fuzz, mutate, delay-sweep, lava, install, deb, clean.
 # Each folder's rules are in its build.mk.
 
 VERSION := 0.1.0
@@ -25,6 +25,7 @@ GROUPS_mutate := run sim
 GROUPS_delay-sweep := run sim
 GROUPS_mutate-drivers := $(GROUPS_test)
 GROUPS_deb := deb
+GROUPS_lava := run test lava
 ifneq ($(GOALS),clean)
 GROUPS := $(foreach group,$(sort build $(foreach goal,$(GOALS),$(GROUPS_$(goal)))), \
 	$(if $(wildcard scripts/packages/$(group).d),$(group)))

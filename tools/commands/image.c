@@ -1,17 +1,20 @@
 #include "tools/boot/grub.h"
+#include "tools/boot/lava.h"
 #include "tools/command.h"
 #include "tools/events/vendor.h"
 #include "tools/files.h"
 
-#define KINDS "iso|netboot|menu"
+#define KINDS "iso|netboot|menu|lava"
 enum kind {
 	KIND_ISO,
 	KIND_NETBOOT,
-	KIND_MENU
+	KIND_MENU,
+	KIND_LAVA
 };
 
 static char *output, *kind_name, *kernel_path, *cpu;
 static struct code_request code;
+static struct lava_job job;
 
 /* The entry's two files are the user's to copy. */
 static void explain_menu(const struct kernel *kernel)
@@ -34,11 +37,16 @@ COMMAND(image, .usage = "-o FILE [OPTION=VALUE...]", .most = ANY_NUMBER,
         .summary = "Write a bootable image, with the kernel's options checked and built in",
         .about = "  iso      boots on BIOS and UEFI, as a CD, virtual media or a USB stick\n"
                  "  netboot  FILE is the root folder of a TFTP server\n"
-                 "  menu     an entry for the GRUB that a machine already has",
+                 "  menu     an entry for the GRUB that a machine already has\n"
+                 "  lava     a job for LAVA, with the image that it boots beside it",
         .flags = FLAGS(OUTPUT_FLAG(&output, "where to write it"),
                        TEXT_FLAG("kind", &kind_name, KINDS, "what to write (default: iso)"),
                        TEXT_FLAG("cpu", &cpu, "PROFILE|DUMP",
                                  "the machine, for vendor event names"),
+                       TEXT_FLAG("device-type", &job.device_type, "TYPE",
+                                 "LAVA's device type (default: qemu)"),
+                       TEXT_FLAG("url", &job.folder_url, "URL",
+                                 "the folder from which LAVA fetches the image"),
                        KERNEL_FLAG(&kernel_path), CODE_FLAGS(&code)))
 {
 	const enum kind kind = choose("--kind", kind_name, KINDS);
@@ -49,12 +57,18 @@ COMMAND(image, .usage = "-o FILE [OPTION=VALUE...]", .most = ANY_NUMBER,
 
 	if (!output)
 		die("image needs -o FILE");
+	if (kind != KIND_LAVA && (job.device_type || job.folder_url))
+		die("--device-type and --url need --kind lava");
 	code_request_guard(&code, output);
 	kernel_add_code(kernel, &code);
 	kernel_check_options(kernel, line, &options);
 	if (*options.foreign)
 		say("these words are no options of pmuscope, and have no effect:%s",
 		    options.foreign);
+	if (kind == KIND_LAVA) {
+		lava_write_job(&job, kernel, line, &options, output);
+		return STATUS_OK;
+	}
 	if (kind == KIND_NETBOOT) {
 		grub_write_netboot(kernel, line, output);
 		say("have DHCP name pmuscope/x86_64-efi/core.efi for UEFI, or "
