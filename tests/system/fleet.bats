@@ -77,7 +77,7 @@ make_rack() {
 @test "the LAVA job names its image, and its pattern takes each verdict and measurement" {
 	expect 0 pmuscope image --kind lava -o job.yaml tests=nmi.self
 	contains "$(<job.yaml)" "url: 'file://$PWD/job.iso'"
-	grep -q "'tests=nmi.self'" job.iso
+	equal "$(grep -c "'tests=nmi.self'" job.iso)" 1 "the matches in job.iso"
 	edited -e "$FAILS" -e 's/^end .*/panic text="x"/' >run.log
 	PATTERN=$(sed -n "s/^ *pattern: '\(.*\)'$/\1/p" job.yaml) expect 0 perl -ne \
 		'print "$+{test_case_id}|$+{result}|$+{measurement}|$+{units}\n" if /$ENV{PATTERN}/' run.log

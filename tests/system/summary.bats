@@ -68,12 +68,12 @@ fits_a_screen() {
 		print "result name=\"uncore.last\" verdict=\"pass\""; print "end" }' | seal >pairs.log
 	pmuscope report pairs.log --full --format html >pairs.html
 	number "$(wc -c <pairs.html)" '<' 5000000
-	grep -q '<title>43 to 21: 999' pairs.html
-	grep -q uncore.last pairs.html
+	equal "$(grep -c '<title>43 to 21: 999' pairs.html)" 1 "the matches in pairs.html"
+	equal "$(grep -c uncore.last pairs.html)" 1 "the matches in pairs.html"
 	equal "$(grep -c '<details open\|stops at 5 MB' pairs.html)" 0
 	awk -v text="$(printf '<%.0s' {1..1000})" 'BEGIN { print "begin"
 		for (n = 0; n < 3000; n++) print "row table=\"t" n % 20 "\" text=\"" text "\""; print "end" }' | seal >rows.log
 	pmuscope report rows.log --format html >rows.html
 	number "$(wc -c <rows.html)" '<' 5000000
-	grep -q 'stops at 5 MB' rows.html
+	equal "$(grep -c 'stops at 5 MB' rows.html)" 1 "the matches in rows.html"
 }
