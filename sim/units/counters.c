@@ -76,6 +76,9 @@ FAULT(lost, .name = "pmi-lost", .about = "One overflow in eight raises no interr
       .profile = "skylake", .applies = has_counters);
 FAULT(silent, .name = "pmi-none", .about = "Counters count, but no overflow raises an interrupt",
       .profile = "skylake", .applies = has_counters);
+FAULT(silent_in_user, .name = "pmi-none-in-user",
+      .about = "An overflow in ring 3 raises no interrupt", .profile = "zen4",
+      .applies = has_counters);
 FAULT(not_masked, .name = "pmi-not-masked", .about = "A PMI does not mask LVTPC (KVM before 6.6)",
       .profile = "skylake", .applies = has_intel_perfmon);
 FAULT(echo, .name = "pmi-double", .about = "One overflow raises two interrupts (KVM before 6.6)",
@@ -113,7 +116,8 @@ void counters_add(struct counters *counters, uint64_t mask, unsigned width)
 
 void raise_pmi(struct cpu *cpu)
 {
-	if (planted(&silent) || (planted(&lost) && !random_below(cpu, 8)))
+	if (planted(&silent) || (planted(&silent_in_user) && cpu->cpl) ||
+	    (planted(&lost) && !random_below(cpu, 8)))
 		return;
 	apic_raise(cpu, APIC_LVT_PC, IRQ_PMC, 0);
 	if (planted(&echo))

@@ -46,11 +46,11 @@ refused() {
 }
 
 @test "the checks pass on LbrExtV2 and BRS, and erratum 1452 is named" {
-	local intel=(call-stack context-switch from-quirk cycles debug depths flags inserts)
+	local intel=(call-stack context-switch from-quirk cycles debug depths inserts)
 	passes_but zen4 "${intel[@]}" brs
 	contains "$output" 1452
 	passes_but zen4-client "${intel[@]}" brs freeze freeze-bit
-	passes_but zen3 "${intel[@]}" chain cost depth each-cpu enable far filter.ring filter.type \
+	passes_but zen3 "${intel[@]}" chain cost depth each-cpu enable far flags filter.ring filter.type \
 		freeze freeze-bit mispredict read-back restore
 }
 

@@ -187,6 +187,7 @@ VERSION_4=(pmc.in-use pmi.status-set)
 }
 
 @test "a named check fails for each fault in interrupts" {
+	catches pmi-none-in-user pmi.user
 	catches pmi-always pmi.enable
 	catches pmi-clears-all pmi.status-clear
 	catches pmi-clears-all pmi.status-set

@@ -100,12 +100,12 @@ pester() {
 }
 
 @test "NMIs from outside fail no check: it runs again, or is skipped and says why" {
-	mkfifo monitor.in monitor.out
-	timeout 600 cat monitor.out >/dev/null 3>&- &
-	timeout 600 bash -c 'while echo nmi; do sleep 0.002; done >monitor.in' 3>&- &
-	boot 0 --sim zen4 --cpus 1 'tests=nmi.*,pmi.*,-pmi.race.*' samples=10 -- -monitor pipe:monitor
-	holds 'any(.tests[].notes[]; .text | contains("this failure does not count"))'
-	holds 'any(.tests[]; .verdict == "skip" and (.reason | contains("NMIs from outside")))'
+	boot 0 --sim zen4 --cpus 1 --disturb nmi:1:700 'tests=nmi.*,pmi.period,pmi.status,pmi.race' samples=10
+	verdict pmi.period skip
+	contains "$output" "NMIs from outside spoiled every attempt"
+	verdict pmi.status pass
+	boot 0 --sim zen4 --cpus 1 --disturb nmi:1:4100 'tests=pmi.*,-pmi.race*' samples=10
+	holds 'any(.tests[]; .verdict == "pass" and any(.notes[]; .text | contains("the check runs again")))'
 }
 
 @test "a measurement gives its CPU's clock, and says what blurs it" {

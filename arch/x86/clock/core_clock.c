@@ -5,7 +5,6 @@
 
 #define MSR_IA32_MPERF 0xe7
 #define MSR_IA32_APERF 0xe8
-#define CPUID_6_ECX_APERF_MPERF BIT(0)
 
 static PER_CPU bool probed, present;
 

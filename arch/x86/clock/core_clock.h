@@ -1,7 +1,9 @@
 /* The core's clock against the TSC's, from IA32_APERF and IA32_MPERF. Both stand still in HLT. */
 #pragma once
 
-#include <stdint.h>
+#include "lib/bits.h"
+
+#define CPUID_6_ECX_APERF_MPERF BIT(0)
 
 struct core_clock {
 	uint64_t aperf; /* core cycles */

@@ -142,6 +142,12 @@
 	int3
 1:	taken KNOWN_FAR, 0b, 1b
 	.endr
+	lea 1f(%rip), %rsi
+	push %rdx
+	push %rsi
+0:	lretq
+	int3
+1:	taken KNOWN_FAR, 0b, 1b
 	ret
 	end_path lbr_far
 

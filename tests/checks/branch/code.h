@@ -69,7 +69,7 @@ extern const char lbr_toss_branch[];
 void lbr_switch(uint64_t coins);
 extern const char lbr_switch_branch[];
 
-/* A jump and an IRET, FAR_ROUNDS times. */
+/* A jump and an IRET, FAR_ROUNDS times, and then a far return. */
 void lbr_far(void);
 extern const struct known_path lbr_far_path;
 

@@ -191,7 +191,7 @@ CHECK(lbr_mispredict, .name = "lbr.mispredict", .needs = has_mispredict,
 }
 
 /* AMD's manual does not say whether an exception is recorded, and a hypervisor takes it first. */
-static void expect_exception_recorded(void)
+static void check_exception(bool recorded)
 {
 	struct branch_records records;
 	struct branch_stack stack;
@@ -200,6 +200,7 @@ static void expect_exception_recorded(void)
 	uint32_t source = 0; /* format 0 holds only 32 bits of an address */
 
 	idt_set_stub(VECTOR_INVALID_OPCODE, exception_entry);
+	branch_clear();
 	branch_resume();
 	asm volatile("lea 1f(%%rip), %0; 1: ud2" : "=r"(ud2) : : "memory");
 
@@ -211,19 +212,28 @@ static void expect_exception_recorded(void)
 	for (unsigned age = 0; age < stack.count; age++)
 		if ((uint32_t)stack.at[age].to == (uint32_t)(uintptr_t)exception_entry)
 			source = stack.at[age].from;
-	expect_if(has_intel_records() && !is_guest(), source, exactly_hex(ud2),
+	expect_if(!recorded || (has_intel_records() && !is_guest()), source,
+	          exactly_hex(recorded ? ud2 : 0),
 	          "%s[31:0] of the entry that leads to the handler of a #UD", branch_names()->from);
 	expect_that((bool)(control & branch_names()->enable_bit), exactly(1), "%s, after a #UD,",
 	            branch_names()->enable);
 }
 
 CHECK(lbr_far_branches, .name = "lbr.far", .needs = has_running_branch_records,
-      .about = "An IRET is recorded as a far branch, and on Intel an exception is recorded too")
+      .about = "An IRET and a far return are far branches, and on Intel so is an exception")
 {
 	test_acquire_branches(BIT(BRANCHES_ANY));
 	expect_in_some_try("jumps and IRETs", try_far, NULL);
-	branch_clear();
-	expect_exception_recorded();
+	check_exception(true);
+	branch_release();
+	if (branch_caps()->type_filter) {
+		const struct branch_filter near = {
+		        .types = BRANCH_ANY_TYPE & ~BIT(BRANCH_FAR), .kernel = true, .user = true};
+		struct error error;
+
+		REQUIRE(branch_acquire(&near, &error), "%s", error.text);
+		check_exception(false);
+	}
 }
 
 #define INSERTS_LISTED BIT(12) /* among the architectural events */

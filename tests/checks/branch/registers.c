@@ -13,6 +13,9 @@
 #define ARCH_LBR_RINGS (ARCH_LBR_KERNEL | ARCH_LBR_USER)
 #define ARCH_LBR_TYPES MASK(22, 16)
 #define ARCH_LBR_INFO_EVENT_COUNTS MASK(39, 32)
+#define AMD_LBR_ADDRESS_SIGN 57
+#define AMD_LBR_FROM_SIGN_COPIES MASK(62, 58)
+#define AMD_LBR_TO_SIGN_COPIES MASK(60, 58)
 #define CPUID_1C_EAX_DEPTHS MASK(7, 0)
 
 const struct branch_names *branch_names(void)
@@ -121,7 +124,8 @@ static void walk_entry(const char *bank, uint32_t first_msr, unsigned slot, uint
 static void walk_entries(const struct branch_caps *caps)
 {
 	const struct branch_names *names = branch_names();
-	const uint64_t flag = caps->has_mispredict ? LBR_MISPREDICTED : 0;
+	const uint64_t tsx = caps->has_tsx_flags && caps->tsx ? LBR_IN_TSX | LBR_TSX_ABORT : 0;
+	const uint64_t flag = tsx | (caps->has_mispredict ? LBR_MISPREDICTED : 0);
 	const uint64_t info = flag | (caps->has_cycles ? LBR_INFO_CYCLES : 0) |
 	                      (caps->has_type ? LBR_INFO_TYPE : 0);
 	const uint64_t cycles_in_to = caps->has_cycles && !caps->info_msr ? LBR_TO_CYCLES : 0;
@@ -168,14 +172,26 @@ static const char *has_flag_bits(void)
 	const bool in_from =
 	        caps->kind == BRANCH_KIND_LEGACY && caps->format == LBR_FORMAT_FLAGS_TSX;
 
-	if (has_running_branch_records() || in_from || caps->info_msr)
+	if (has_running_branch_records() || in_from || caps->info_msr ||
+	    caps->kind == BRANCH_KIND_AMD_V2)
 		return has_running_branch_records();
-	return "this CPU's branch records have no flags for transactions";
+	return "this CPU's branch records have no flags but for mispredictions";
+}
+
+static void expect_sign_copies(const char *bank, uint32_t first_msr, uint64_t copies)
+{
+	for (unsigned slot = 0; slot < branch_caps()->depth; slot++) {
+		const uint64_t value = rdmsr(first_msr + 2 * slot);
+
+		require_that(value & copies,
+		             exactly_hex(sign_extend(value, AMD_LBR_ADDRESS_SIGN) & copies),
+		             "%s[%u] & %#" PRIx64 ", which copies bit 57,", bank, slot, copies);
+	}
 }
 
 CHECK(lbr_flags, .name = "lbr.flags", .needs = has_flag_bits,
-      .about = "Outside a transaction no entry has a TSX flag, nor an event count that nobody "
-               "asked for")
+      .about = "No entry has a TSX flag or an event count that is not due, and AMD extends each "
+               "sign")
 {
 	const struct branch_caps *caps = branch_caps();
 	const uint64_t unasked = LBR_IN_TSX | LBR_TSX_ABORT |
@@ -183,6 +199,11 @@ CHECK(lbr_flags, .name = "lbr.flags", .needs = has_flag_bits,
 
 	test_acquire_branches(BIT(BRANCHES_ANY));
 	record_chain();
+	if (caps->kind == BRANCH_KIND_AMD_V2) {
+		expect_sign_copies(branch_names()->from, caps->from_msr, AMD_LBR_FROM_SIGN_COPIES);
+		expect_sign_copies(branch_names()->to, caps->to_msr, AMD_LBR_TO_SIGN_COPIES);
+		return;
+	}
 	for (unsigned slot = 0; slot < caps->depth; slot++)
 		require_that(rdmsr((caps->info_msr ?: caps->from_msr) + slot) & unasked,
 		             exactly_hex(0), "%s[%u] & %#" PRIx64,

@@ -71,6 +71,8 @@ CHECK(pmc_cycles, .name = "pmc.cycles", .needs = has_counters,
 	const struct group_counts cycles = count_chain(fill_with(HARDWARE_CYCLES));
 	const uint64_t most = is_guest() ? 4 * CHAIN_INSTRUCTIONS : CHAIN_INSTRUCTIONS * 3 / 2;
 
+	if (!is_guest() && (cpuid(6, 0).ecx & CPUID_6_ECX_APERF_MPERF))
+		expect_that(quickest.clock.mperf, at_least(1), "the rise of MPERF in a loop");
 	for_each_bit(number, cycles.counters) {
 		const unsigned first = __builtin_ctzll(cycles.counters);
 

@@ -116,6 +116,10 @@ CHECK(pmc_read_back, .name = "pmc.read-back", .needs = has_counters,
 		list->count = 0;
 		add(list, CONTROL_NAME, counter_caps()->control_msr, this_counter_unit()->usable);
 		expect_each_bit_stored(&list->at[0]);
+		/* Where Intel faults, AMD drops the bit. */
+		wrmsr_guarded(list->at[0].msr, list->at[0].kept | BIT(31));
+		expect_that(rdmsr(list->at[0].msr), exactly_hex(list->at[0].kept),
+		            "%s, after a write of a reserved bit,", CONTROL_NAME);
 	}
 }
 

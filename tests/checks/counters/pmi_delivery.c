@@ -1,4 +1,5 @@
 /* What the hardware does by itself at an overflow. */
+#include "arch/x86/clock/wait.h"
 #include "kernel/known_code.h"
 #include "tests/rig/counter_registers.h"
 #include "tests/rig/overflow.h"
@@ -67,6 +68,9 @@ static struct near_miss run_from(const struct counter *counter, uint64_t before_
 		end_overflows(BIT(number));
 		interrupts_on();
 		workload_spin(SETTLING_TURNS);
+		/* One that is due gets as long as it needs. */
+		if (before_wrap < TURNS)
+			(void)WAIT_UNTIL(*delivered != before, 10 * MILLISECOND);
 		least.counted = min_u64(least.counted,
 		                        (value_of(number) + before_wrap) & counter->value_mask);
 		least.interrupts = min_u64(least.interrupts, *delivered - before);
@@ -88,6 +92,9 @@ CHECK(pmi_exact, .name = "pmi.exact", .needs = has_counters,
 
 		expect_that(short_of.interrupts, exactly(0),
 		            "the number of interrupts from %s, stopped just short of its wrap,",
+		            value_name(number).text);
+		expect_that(past.interrupts, exactly(1),
+		            "the number of interrupts from %s, counting branches past its wrap,",
 		            value_name(number).text);
 		expect_that(past.counted, within(SLACK, short_of.counted),
 		            "the rise of %s in a loop that wraps it", value_name(number).text);

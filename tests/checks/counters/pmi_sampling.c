@@ -1,6 +1,7 @@
 /* Sampling through the driver. */
 #include <inttypes.h>
 
+#include "arch/x86/cpu/user.h"
 #include "kernel/counting.h"
 #include "kernel/experiment.h"
 #include "kernel/known_code.h"
@@ -90,6 +91,38 @@ CHECK(pmi_vector, .name = "pmi.vector", .needs = has_counters,
 
 	expect_that(outcome.nmis.delivered, exactly(0),
 	            "the number of NMIs while the LVT entry names a fixed vector");
+}
+
+static void sample_ring_3(enum hardware_event id, const char *events)
+{
+	const struct event_attr attr = {.type = EVENT_TYPE_HARDWARE,
+	                                .config = id,
+	                                .period = PERIOD,
+	                                .exclude_kernel = true};
+	struct event *event = open_or_skip(&attr, NULL);
+	uint64_t in_loop = 0;
+
+	event_start(event);
+	user_call(workload_spin, 2 * TURNS);
+	event_stop(event);
+	for_each_sample(sample, &event->ring)
+		in_loop += sample->ip == user_address(workload_spin_loop) ||
+		           sample->ip == user_address(workload_spin_branch);
+
+	const uint64_t periods = event_read(event) / PERIOD;
+
+	expect_that(in_loop, between(max_u64(periods * 3 / 4, 1), periods + 1),
+	            "the number of samples in a loop in ring 3, in %" PRIu64 " periods of %s,",
+	            periods, events);
+	event_close(event);
+}
+
+CHECK(pmi_user, .name = "pmi.user", .needs = has_counters,
+      .about = "A counter that overflows in ring 3 interrupts there, in three periods of four or "
+               "more")
+{
+	sample_ring_3(HARDWARE_INSTRUCTIONS, "instructions");
+	sample_ring_3(HARDWARE_CYCLES, "cycles");
 }
 
 CHECK(pmi_long_period, .name = "pmi.long-period", .needs = has_counters,

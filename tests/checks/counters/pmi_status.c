@@ -110,6 +110,15 @@ CHECK(pmi_status_set, .name = "pmi.status-set", .needs = has_status_set,
 		             name);
 	}
 	clear_in_turn(usable, true);
+	for_each_bit(bit, is_intel() && !is_guest()
+	                          ? STATUS_BRANCHES_FROZEN | STATUS_INTEL_COUNTERS_FROZEN
+	                          : 0) {
+		wrmsr(msr, BIT(bit));
+		expect_that(rdmsr(counter_caps()->status_msr) & counter_caps()->status_bits,
+		            exactly_hex(BIT(bit)), "%s, after bit %u is written to %s,",
+		            STATUS_NAME, (unsigned)bit, name);
+		counters_clear_status(BIT(bit));
+	}
 }
 
 /* No document says that AMD sets the status without the interrupt. */
