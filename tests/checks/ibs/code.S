@@ -57,6 +57,7 @@ loop_of ibs_load_flushed, "mov (%rsi), %rax", flush, lfence
 loop_of ibs_store_flushed, "mov %rdi, (%rsi)", flush, mfence
 loop_of ibs_prefetch_flushed, "prefetcht0 (%rsi)", flush, mfence
 loop_of ibs_load_unmapped, "mov (%rsi), %rax", "invlpg (%rsi)", lfence
+loop_of ibs_store_unmapped, "mov %rdi, (%rsi)", "invlpg (%rsi)", mfence
 loop_of ibs_chase, "mov (%rsi), %rsi", , lfence
 
 /* A branch over a trap, or one that would lead to it. */

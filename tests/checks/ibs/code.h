@@ -33,7 +33,8 @@ DECLARE_CODE(ibs_load_flushed);
 DECLARE_CODE(ibs_store_flushed);
 DECLARE_CODE(ibs_prefetch_flushed);
 DECLARE_CODE(ibs_load_unmapped); /* after INVLPG */
-DECLARE_CODE(ibs_chase);         /* through a chain of pointers, fenced */
+DECLARE_CODE(ibs_store_unmapped);
+DECLARE_CODE(ibs_chase); /* through a chain of pointers, fenced */
 
 /* Each but the return goes to ibs_NAME_target, or would if it were taken. */
 DECLARE_CODE(ibs_taken);

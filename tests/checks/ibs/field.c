@@ -193,3 +193,24 @@ void expect_set(const struct samples *samples, enum share share, uint64_t fields
 	for_each_bit(field, fields)
 		expect_field(samples, field, share, at_least(1));
 }
+
+static const struct samples *sample_access(const struct scene *scene, enum field kind,
+                                           enum field other)
+{
+	const struct samples *samples = sample_scene(scene);
+
+	expect_set(samples, MOSTLY, BIT(kind) | BIT(DC_LIN_ADDR_VALID));
+	expect_set(samples, OFTEN, BIT(DC_PHY_ADDR_VALID));
+	expect_clear(samples, ALWAYS, BIT(other) | UNUSUAL);
+	return samples;
+}
+
+const struct samples *sample_load(const struct scene *scene)
+{
+	return sample_access(scene, LD_OP, ST_OP);
+}
+
+const struct samples *sample_store(const struct scene *scene)
+{
+	return sample_access(scene, ST_OP, LD_OP);
+}

@@ -65,6 +65,10 @@ enum field {
 
 _Static_assert(FIELDS <= 64, "a set of fields is a word");
 
+#define UNUSUAL                                                                          \
+	(BIT(DC_MIS_ACC) | BIT(DC_WC_MEM_ACC) | BIT(DC_UC_MEM_ACC) | BIT(DC_LOCKED_OP) | \
+	 BIT(SW_PF) | BIT(BRN_RET) | BIT(BRN_FUSE))
+
 /* In how many of the samples a field must have its value. */
 enum share {
 	ALWAYS, /* what the instruction alone decides */
@@ -87,6 +91,10 @@ void expect_field(const struct samples *samples, enum field field, enum share sh
 /* The same where what is expected follows from the rest of the sample. */
 void expect_related(const struct samples *samples, enum field field, enum share share,
                     struct expected (*expected)(const struct raw_sample *sample));
+
+/* Samples a plain load or store, which is nothing else wherever its data and its page are. */
+const struct samples *sample_load(const struct scene *scene);
+const struct samples *sample_store(const struct scene *scene);
 
 /* Each field of the set, made with BIT(), is 0; or each is more. */
 void expect_clear(const struct samples *samples, enum share share, uint64_t fields);

@@ -6,9 +6,6 @@
 
 #define KINDS (BIT(LD_OP) | BIT(ST_OP))
 #define ADDRESSES_VALID (BIT(DC_LIN_ADDR_VALID) | BIT(DC_PHY_ADDR_VALID))
-#define UNUSUAL                                                                          \
-	(BIT(DC_MIS_ACC) | BIT(DC_WC_MEM_ACC) | BIT(DC_UC_MEM_ACC) | BIT(DC_LOCKED_OP) | \
-	 BIT(SW_PF) | BIT(BRN_RET) | BIT(BRN_FUSE))
 
 static bool at_offset(const struct scene *scene, struct setting *setting)
 {

@@ -127,27 +127,27 @@ CHECK(ibs_op_data_source, .name = "ibs.op.data-source", .needs = has_ibs_op,
 	const uint64_t remote = BIT(RMT_NODE) | BIT(RMT_SOCKET);
 	const struct samples *samples;
 
-	expect_clear(sample_scene(&hot_load), MOSTLY, misses);
-	expect_clear(sample_scene(&hot_store), MOSTLY, misses);
+	expect_clear(sample_load(&hot_load), MOSTLY, misses);
+	expect_clear(sample_store(&hot_store), MOSTLY, misses);
 
-	samples = sample_scene(&l2_load);
+	samples = sample_load(&l2_load);
 	expect_set(samples, OFTEN, BIT(DC_MISS));
 	expect_clear(samples, MOSTLY, BIT(L2_MISS));
 
 	/* Before Zen, the L3 is source 1, and from then until Zen 4 it is 2. */
-	samples = sample_scene(&l3_load);
+	samples = sample_load(&l3_load);
 	expect_source(samples, OFTEN,
 	              between(SOURCE_L3, ibs_has(IBS_CAP_ZEN4) ? SOURCE_L3 : SOURCE_NEAR_CACHE));
 	expect_clear(samples, OFTEN, remote);
 
-	samples = sample_scene(&dram_load);
+	samples = sample_load(&dram_load);
 	expect_source(samples, MOSTLY, exactly(SOURCE_DRAM));
 	expect_set(samples, OFTEN, BIT(OPEN_MEM_REQS));
 	expect_clear(samples, OFTEN, BIT(DC_MISS_NO_MAB_ALLOC));
 	if (near_memory_is_local())
 		expect_clear(samples, MOSTLY, remote);
 
-	expect_set(sample_scene(&dram_store), OFTEN, BIT(DC_MISS) | BIT(L2_MISS));
+	expect_set(sample_store(&dram_store), OFTEN, BIT(DC_MISS) | BIT(L2_MISS));
 }
 
 CHECK(ibs_op_remote, .name = "ibs.op.remote", .needs = has_ibs_op,
@@ -155,9 +155,9 @@ CHECK(ibs_op_remote, .name = "ibs.op.remote", .needs = has_ibs_op,
               "Loads from another CCX's cache, and another socket's cache and memory, show as such")
 {
 	const uint64_t remote = BIT(RMT_NODE) | BIT(RMT_SOCKET);
-	const struct samples *near = sample_scene(&near_peer_load);
-	const struct samples *far = sample_scene(&far_peer_load);
-	const struct samples *dram = sample_scene(&far_dram_load);
+	const struct samples *near = sample_load(&near_peer_load);
+	const struct samples *far = sample_load(&far_peer_load);
+	const struct samples *dram = sample_load(&far_dram_load);
 
 	if (!near->staged && !far->staged)
 		test_skip("needs a CPU with another L3, in this node or in another socket");
@@ -173,7 +173,7 @@ CHECK(ibs_op_remote, .name = "ibs.op.remote", .needs = has_ibs_op,
 	expect_set(dram, MOSTLY, remote);
 	if (dram->staged && near_memory_is_local())
 		expect_field(dram, DC_MISS_LAT, MOSTLY,
-		             at_least(field_median(sample_scene(&dram_load), DC_MISS_LAT) + 1));
+		             at_least(field_median(sample_load(&dram_load), DC_MISS_LAT) + 1));
 }
 
 static struct expected up_to_tag_to_retire(const struct raw_sample *sample)
@@ -191,8 +191,8 @@ CHECK(ibs_op_latencies, .name = "ibs.op.latencies", .needs = has_ibs_op,
 {
 	static const struct scene waiting_add = {"an addition behind a miss",
 	                                         OP_SCENE(ibs_add_after_miss)};
-	const struct samples *add = sample_scene(&plain_add), *l2 = sample_scene(&l2_load);
-	const struct samples *l3 = sample_scene(&l3_load), *dram = sample_scene(&dram_load);
+	const struct samples *add = sample_scene(&plain_add), *l2 = sample_load(&l2_load);
+	const struct samples *l3 = sample_load(&l3_load), *dram = sample_load(&dram_load);
 
 	expect_field(add, TAG_TO_RET, MOSTLY, between(1, MOST_DRAM_CYCLES));
 	expect_related(add, COMP_TO_RET, MOSTLY, up_to_tag_to_retire);
@@ -221,7 +221,7 @@ CHECK(ibs_op_prefetch, .name = "ibs.op.prefetch", .needs = has_ibs_op,
 
 	expect_set(samples, OFTEN, BIT(SW_PF));
 	expect_clear(samples, ALWAYS, BIT(ST_OP));
-	expect_clear(sample_scene(&dram_load), ALWAYS, BIT(SW_PF));
+	expect_clear(sample_load(&dram_load), ALWAYS, BIT(SW_PF));
 	if (ibs_caps.quirks & IBS_ERRATUM_1293)
 		test_erratum("1293", "the L2 miss flag and data source of prefetches are ignored");
 }

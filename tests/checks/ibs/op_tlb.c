@@ -38,15 +38,32 @@ static const struct scene many_2m = {"loads from 128 2M pages in turn",
                                      MANY_PAGES(LARGE_PAGE_SIZE)};
 static const struct scene walk_4k = {"a load after INVLPG", ONE_PAGE(ibs_load_unmapped, PAGE_SIZE)};
 
+/* The image is writable, and in 4K pages. */
+static bool in_image(const struct scene *scene, struct setting *setting)
+{
+	static uint64_t word;
+
+	(void)scene;
+	setting->address = &word;
+	return true;
+}
+
+static const struct scene store_4k = {"a store to one 4K page", OP_SCENE(ibs_store_8),
+                                      .set_up = in_image};
+static const struct scene store_walk = {"a store after INVLPG", OP_SCENE(ibs_store_unmapped),
+                                        .set_up = in_image};
+
 CHECK(ibs_op_tlb, .name = "ibs.op.tlb", .needs = has_ibs_op,
       .about = "Hits in either TLB and page walks show the right misses, and a walk takes longest")
 {
-	const struct samples *l2 = sample_scene(&many_4k), *walk = sample_scene(&walk_4k);
+	const struct samples *l2 = sample_load(&many_4k), *walk = sample_load(&walk_4k);
 
-	expect_clear(sample_scene(&hit_4k), MOSTLY, MISSES | BIT(TLB_REFILL_LAT));
-	expect_clear(sample_scene(&hot_store), MOSTLY, MISSES | BIT(TLB_REFILL_LAT));
+	expect_clear(sample_load(&hit_4k), MOSTLY, MISSES | BIT(TLB_REFILL_LAT));
+	expect_clear(sample_store(&hot_store), MOSTLY, MISSES | BIT(TLB_REFILL_LAT));
 	expect_set(l2, OFTEN, BIT(DC_L1_TLB_MISS) | BIT(TLB_REFILL_LAT));
 	expect_clear(l2, MOSTLY, BIT(DC_L2_TLB_MISS));
+	expect_clear(sample_store(&store_4k), MOSTLY, MISSES | BIT(TLB_REFILL_LAT));
+	expect_set(sample_store(&store_walk), OFTEN, MISSES);
 	expect_set(walk, OFTEN, MISSES);
 	expect_field(walk, TLB_REFILL_LAT, OFTEN,
 	             between(field_median(l2, TLB_REFILL_LAT) + 1, MOST_REFILL_CYCLES));
@@ -64,9 +81,9 @@ CHECK(ibs_op_page_size, .name = "ibs.op.page-size", .needs = has_ibs_op,
 	const uint64_t flags_2m = BIT(DC_L1_TLB_HIT_2M) | BIT(DC_L2_TLB_HIT_2M);
 	const uint64_t flags_1g = BIT(DC_L1_TLB_HIT_1G) | BIT(DC_L2_TLB_HIT_1G);
 	/* Largest first: a size flag that sticks then shows. */
-	const struct samples *huge = sample_scene(&hit_1g);
-	const struct samples *large[] = {sample_scene(&hit_2m), sample_scene(&many_2m)};
-	const struct samples *small[] = {sample_scene(&hit_4k), sample_scene(&many_4k)};
+	const struct samples *huge = sample_load(&hit_1g);
+	const struct samples *large[] = {sample_load(&hit_2m), sample_load(&many_2m)};
+	const struct samples *small[] = {sample_load(&hit_4k), sample_load(&many_4k)};
 
 	/* A TLB may hold a 1G page in 2M pieces. */
 	expect_field(huge, DC_PAGE_SIZE, MOSTLY, between(1, 2));

@@ -62,9 +62,33 @@ static void clear_controls(void)
 	for_each_control(field) wrmsr(field->msr, 0);
 }
 
-CHECK(ibs_registers, .name = "ibs.registers", .needs = has_ibs,
+/* An emulator may list IBS and have none, but it has no core counters either. */
+static const char *should_have_ibs(void)
+{
+	const bool promised = !ibs_caps.absent && pmu_core_of(this_cpu_number()) &&
+	                      !boot_cpu_model.under_hypervisor;
+
+	return promised ? NULL : has_ibs();
+}
+
+static void check_wiring(void)
+{
+	uint64_t control = 0;
+
+	REQUIRE(rdmsr_guarded(MSR_IBS_CTL, &control),
+	        "CPUID lists IBS, but a read of IbsCtl raises #GP");
+	require_that(FIELD_GET(IBS_CTL_LVT_OFFSET_VALID, control), exactly(1),
+	             "IbsCtl.LvtOffsetVal, which firmware must set,");
+	require_that(FIELD_GET(IBS_CTL_LVT_OFFSET, control) + 1, at_most(apic_extended_lvts()),
+	             "the number of extended APIC entries that IbsCtl.LvtOffset needs");
+	if (has_ibs())
+		test_skip("%s", has_ibs());
+}
+
+CHECK(ibs_registers, .name = "ibs.registers", .needs = should_have_ibs,
       .about = "Each control bit of both engines keeps a 1 and a 0, and moves no other")
 {
+	check_wiring();
 	for_each_control(written)
 	{
 		for_each_bit(bit, written->mask) {

@@ -59,7 +59,7 @@ static bool expect_tally(const struct survey *survey, const struct uncore_type *
 	const struct tally tally = add_up(survey, type, meaning, near);
 
 	return expect_if(tally.confirmed, tally.busy, between(least, most + 2 * tally.idle),
-	                 "%s: the count of %s %s, while CPU %u goes through %lu lines,", type->name,
+	                 "%s: the count of %s %s, while CPU %u makes %lu loads,", type->name,
 	                 meaning_names[meaning], near ? "at home" : "elsewhere", survey->cpu,
 	                 survey->lines.count);
 }
@@ -192,6 +192,13 @@ static void warm_up(void *lines)
 	lines_read(lines);
 }
 
+static void read_one_line(void *lines)
+{
+	const struct lines *these = lines;
+
+	workload_load(these->count, these->start);
+}
+
 /* A quarter of the L3: that fits in it with ease, and overflows the L2. */
 static void judge_l3(struct survey *survey, const struct uncore_set *set)
 {
@@ -213,6 +220,8 @@ static void judge_l3(struct survey *survey, const struct uncore_set *set)
 	expect_tally(survey, type, UNCORE_MISSES, true, 0, survey->lines.count / 2);
 	expect_tally(survey, type, UNCORE_LOOKUPS, true, survey->lines.count / 4,
 	             4 * survey->lines.count);
+	measure(survey, NULL, read_one_line);
+	expect_tally(survey, type, UNCORE_LOOKUPS, true, 0, survey->lines.count / 8);
 	memory_return(survey->lines.start, size);
 }
 
