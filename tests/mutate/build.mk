@@ -1,5 +1,6 @@
 # make mutate, make mutate-drivers: small changes to the code, which the tests should notice.
 SEED ?= 1
+JOBS ?= $(shell nproc)
 MUTATE := $(BUILD)/mutate
 MUTATE_CFLAGS = $(filter-out -g,$(HOST_CFLAGS)) -w -fPIC -fvisibility=hidden
 MUTATE_UNITS := $(wildcard sim/units/*.c)
@@ -16,7 +17,7 @@ mutate-drivers: SOURCES ?= $(shell find pmu nmi -name '*.c')
 mutate-drivers: $(BUILD)/seal
 mutate mutate-drivers: all sim $(MUTATE)/mutants
 	@MAKEFLAGS= CC='$(CC)' CFLAGS='$(filter-out -DVERSION% -DQEMU% -ffile%,$(MUTATE_CFLAGS))' \
-		LIBS='$(SIM_LIBS)' ONLY='$(ONLY)' QUICK='$(QUICK)' \
+		LIBS='$(SIM_LIBS)' ONLY='$(ONLY)' QUICK='$(QUICK)' JOBS='$(JOBS)' \
 		tests/mutate/campaign.sh $(if $(filter mutate,$@),models,drivers) $(SEED) $(COUNT) $(SOURCES)
 
 # Without link-time optimisation, so that a mutant costs one file's compilation.

@@ -6,22 +6,25 @@ set -euo pipefail
 
 mode=$1 seed=$2 count=$3
 shift 3
-[[ $count =~ ^[0-9]+$ ]] || { echo "COUNT must be a number, not '$count'" >&2; exit 2; }
-mutants=$(build/mutate/mutants "$seed" "$@")
+[[ "$count $JOBS" =~ ^[1-9][0-9]*\ [1-9][0-9]*$ ]] || { echo "COUNT and JOBS must be numbers from 1" >&2; exit 2; }
+mutants=$(build/mutate/mutants "$seed" "$@" | grep -E "^(${ONLY// /|})") ||
+	{ echo "there is no such mutant" >&2; exit 2; }
 
-# It works in a copy, named after its content. So the tree may be edited meanwhile, and a campaign
-# that was interrupted goes on where it was.
+# Each job works in a copy of the tree, in a folder that is named after its content. So the tree
+# may be edited meanwhile, and a campaign that was interrupted goes on where it was.
 key=$(find sim tests pmu nmi build/pmuscope.elf -type f -print0 | sort -z | xargs -0 cat | sha1sum)
 work=build/mutate/$mode${QUICK:+-quick}-${key:0:8}
-if [[ ! -e $work/results.tsv ]]; then
-	mkdir -p "$work"
-	tar --exclude=./.git --exclude=./build/{fuzz,deb,mutants,crosscheck,mutate/{models,drivers}-*} \
-		--format=posix -cf - . | tar -C "$work" -xf -
-	touch "$work/results.tsv"
-fi
-cd "$work"
-exec 9>lock
+mkdir -p "$work/baselines"
+exec 9>"$work/lock"
 flock -n 9 || { echo "another campaign is running in $work" >&2; exit 2; }
+touch "$work/results.tsv"
+for job in $(seq "$JOBS"); do
+	[[ ! -e $work/$job/copied ]] || continue
+	mkdir -p "$work/$job"
+	tar --exclude=./.git --exclude=./build/{fuzz,deb,mutants,crosscheck,mutate/{models,drivers}-*} \
+		--format=posix -cf - . | tar -C "$work/$job" -xf -
+	touch "$work/$job/copied"
+done
 
 # Sets tests, profiles, system_tests and unit_tests for $file.
 find_area() {
@@ -61,25 +64,52 @@ require_healthy() {
 	[[ -z $1 ]] || { echo "with no mutant, $1" >&2; exit 1; }
 }
 
-# Each defines `judge`, which sets outcome and detail, and `conclude`.
+# Each defines `prepare`; `judge`, which sets outcome and detail; and `conclude`.
 # shellcheck source=/dev/null
 source "tests/mutate/$mode.bash"
 
-: >chosen.tsv
-tried=0
-while ((tried < count)) && IFS=$'\t' read -r -u 3 id file line kind offset length before after; do
-	[[ -z $ONLY || " $ONLY " == *" $id "* ]] || continue
-	if ! result=$(grep -m 1 "^$id" results.tsv); then
-		find_area
-		outcome='' detail=''
-		judge
-		result=$(printf '%s\t' "$id" "$outcome" "$file:$line" "$kind" "$before -> $after")$detail
-		echo "$result" >>results.tsv
-	fi
-	echo "$result" >>chosen.tsv
-	[[ $(cut -f 2 <<<"$result") == invalid ]] || echo "[$((tried + 1))/$count] $(cut -f 1-3 <<<"$result")"
-	tried=$(cut -f 2 chosen.tsv | grep -cvx invalid || true)
-done 3<<<"$mutants"
+# chosen RESULTS: those of the seed's first COUNT valid mutants, as far as they have been tried.
+chosen() {
+	awk -F '\t' -v count="$count" 'FILENAME == ARGV[1] { result[$1] = $0; invalid[$1] = $2 == "invalid"; next }
+		$1 in result && valid < count { print result[$1]; valid += !invalid[$1] }' "$1" - <<<"$mutants"
+}
+
+run_job() {
+	local position=0
+	cd "$work/$1"
+	prepare
+	while IFS=$'\t' read -r -u 3 id file line kind offset length before after; do
+		((position < count)) || break
+		if ! grep -q "^$id" ../results.tsv && mkdir "../taken/$id" 2>/dev/null; then
+			find_area
+			outcome='' detail=''
+			judge
+			printf '%s\t%s\t%s\t%s\t%s\t%s\n' "$id" "$outcome" "$file:$line" "$kind" \
+				"$before -> $after" "$detail" >>../results.tsv
+			echo "[$((position + 1))/$count] $id $outcome $file:$line"
+		fi
+		grep -qP "^$id\tinvalid" ../results.tsv || ((++position))
+	done 3<<<"$mutants"
+}
+
+# A mutant that another job holds can yet prove invalid, so the last round has one job.
+run_jobs() {
+	local job started=() failed=0
+	rm -rf "$work/taken"
+	mkdir "$work/taken"
+	for job in $(seq "$1"); do
+		run_job "$job" &
+		started+=($!)
+	done
+	for job in "${started[@]}"; do wait "$job" || failed=$?; done
+	return "$failed"
+}
+
+trap 'jobs -p | xargs -r kill' INT TERM
+run_jobs "$JOBS"
+run_jobs 1
+cd "$work"
+chosen results.tsv >chosen.tsv
 
 total() {
 	cut -f 2 chosen.tsv | grep -cxE "$1" || true

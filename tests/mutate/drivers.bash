@@ -61,7 +61,7 @@ code_of_file() {
 
 judge() {
 	local baseline original_code
-	baseline=baselines/$(sha1sum <<<"$tests $profiles ${file%/*}" | cut -c 1-8)
+	baseline=../baselines/$(sha1sum <<<"$tests $profiles ${file%/*}" | cut -c 1-8)
 	if [[ ! -e $baseline ]]; then
 		build build/pmuscope.elf
 		require_healthy "$(run_tests)"
@@ -83,9 +83,10 @@ judge() {
 	restore
 }
 
+prepare() {
+	restore
+}
+
 conclude() {
 	share "$(total caught)" "$(total survived)" "mutants whose code differs"
 }
-
-mkdir -p baselines
-restore

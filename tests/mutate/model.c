@@ -1,18 +1,21 @@
 /* Stands in for QEMU, and pins the model's random numbers so that junk is the same in any copy. */
 #include "tests/mutate/model.h"
 
+#include <string.h>
+
 #include "sim/machine/profile.h"
 
 #define TOP_TABLE 0x1000
 #define GIB_TABLE 0x2000
 #define LARGE_TABLE 0x3000
 #define SMALL_TABLES 0x4000
-#define PRESENT BIT(0)
+#define PEBS_BUFFER (MODEL_DS_AREA + 0x1000)
+#define PRESENT (BITS(1, 0) | BITS(6, 5)) /* and writable, accessed and dirty */
 #define LARGE BIT(7)
 #define DELAY 20
 
 static int64_t countdowns[MAX_CPUS];
-static uint64_t interrupts;
+static uint64_t effects, ds_area[64];
 
 uint64_t __wrap_random_bits(struct cpu *cpu);
 uint64_t __wrap_random_below(struct cpu *cpu, uint64_t limit);
@@ -52,11 +55,37 @@ static uint64_t page_table_entry(uint64_t address)
 	return GIB_TABLE | PRESENT;
 }
 
-/* The model only ever walks the page tables. */
-static void physical(uint64_t address, void *data, unsigned size G_GNUC_UNUSED,
-                     bool write G_GNUC_UNUSED)
+/* The debug store area is the only memory that keeps what is written. The rest is only hashed. */
+static void physical(uint64_t address, void *data, unsigned size, bool write)
 {
-	*(uint64_t *)data = page_table_entry(address);
+	const uint64_t offset = address - MODEL_DS_AREA;
+	const bool in_ds = offset < sizeof(ds_area) && size <= sizeof(ds_area) - offset;
+
+	for (unsigned i = 0; write && i < size; i++)
+		effects = effects * 31 + address + ((const uint8_t *)data)[i];
+	if (write && in_ds)
+		memcpy((char *)ds_area + offset, data, size);
+	else if (in_ds)
+		memcpy(data, (char *)ds_area + offset, size);
+	else if (!write && address < MODEL_DS_AREA && size == sizeof(uint64_t))
+		*(uint64_t *)data = page_table_entry(address);
+	else if (!write)
+		memset(data, 0, size);
+}
+
+static void empty_pebs_buffer(void)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(ds_area); i++)
+		ds_area[i] = low_bits(48) - 64 - i; /* the counters' reset values */
+	memcpy(&ds_area[4],
+	       (uint64_t[]){PEBS_BUFFER, PEBS_BUFFER, PEBS_BUFFER + 2048, PEBS_BUFFER + 512},
+	       sizeof(uint64_t[4]));
+}
+
+static void registers(struct registers *all)
+{
+	for (size_t i = 0; i < sizeof(*all); i++)
+		((uint8_t *)all)[i] = i;
 }
 
 static bool x2apic(unsigned cpu G_GNUC_UNUSED, bool enter G_GNUC_UNUSED)
@@ -71,7 +100,7 @@ static uint64_t low_memory(void)
 
 static void deliver(unsigned cpu, uint32_t lvt)
 {
-	interrupts = (interrupts * 31 + cpu_instructions(&machine.cpus[cpu])) * 31 + cpu + lvt;
+	effects = (effects * 31 + cpu_instructions(&machine.cpus[cpu])) * 31 + cpu + lvt;
 }
 
 static void skip_time(uint64_t nanoseconds G_GNUC_UNUSED)
@@ -87,6 +116,7 @@ static bool boot(const char *name)
 	static const struct emulator emulator = {
 	        .countdown = countdown,
 	        .cr3 = cr3,
+	        .registers = registers,
 	        .physical = physical,
 	        .x2apic = x2apic,
 	        .low_memory = low_memory,
@@ -103,7 +133,7 @@ static bool boot(const char *name)
 	machine.options =
 	        (struct options){.name = name, .delay = DELAY, .node_bytes = MODEL_NODE_BYTES};
 	machine_start(&emulator);
-	interrupts = 0;
+	effects = 0;
 	return true;
 }
 
@@ -165,6 +195,9 @@ static enum msr_result take(struct cpu *cpu, const struct step *step, uint64_t *
 	case STEP_INTERRUPT:
 		cpu_interrupt(cpu, step->value, step->address, step->cpl);
 		break;
+	case STEP_EMPTY_PEBS_BUFFER:
+		empty_pebs_buffer();
+		break;
 	case STEP_HALT:
 		cpu_halt(cpu, step->address, step->cpl);
 		break;
@@ -183,7 +216,7 @@ struct answer model_step(const struct step *step)
 		return (struct answer){.result = done_if(boot(step->profile))};
 	answer.result = take(&machine.cpus[step->cpu % machine.cpu_count], step, &answer.value);
 	answer.value = answer.result == MSR_DONE ? answer.value : 0;
-	answer.interrupts = interrupts;
+	answer.effects = effects;
 	answer.violates = machine.violations != violations;
 	return answer;
 }

@@ -6,6 +6,7 @@
 /* Each socket has this much RAM. The upper half of the address space shows the lower again. */
 #define MODEL_NODE_BYTES (3ULL << 29)
 #define MODEL_2M_PAGES BIT(24) /* 4K pages lie below it, and 1G pages from 1 GiB */
+#define MODEL_DS_AREA BIT(23)
 
 enum step_kind {
 	STEP_BOOT,
@@ -21,6 +22,7 @@ enum step_kind {
 	STEP_FLUSH_LINE,
 	STEP_FLUSH_PAGE,
 	STEP_INTERRUPT,
+	STEP_EMPTY_PEBS_BUFFER,
 	STEP_HALT,
 };
 
@@ -38,7 +40,7 @@ struct answer {
 	/* What a guest can see. */
 	enum msr_result result;
 	uint64_t value;
-	uint64_t interrupts; /* a hash of all so far: where, when and what */
+	uint64_t effects; /* a hash of all interrupts and writes to memory so far */
 	/* The model calls the step undefined programming. */
 	bool violates;
 };

@@ -21,13 +21,14 @@ link_observed() {
 
 # Runs the area's tests once on the unchanged model, and notes which lines they execute.
 baseline() {
-	lines=baselines/$1-$(sha1sum <<<"$tests" | cut -c 1-8)
+	lines=../baselines/$1-$(sha1sum <<<"$tests" | cut -c 1-8)
 	[[ ! -e $lines ]] || return 0
 	rm -f covered/*.gcda
 	link_plugin --coverage covered/*.o
 	require_healthy "$(first_failure "$1")"
 	gcov --stdout covered/*.o 2>/dev/null |
-		awk -F ': *' '$3 == "Source" { file = $4 } $1 ~ /#####/ { print file ":" $2 }' >"$lines"
+		awk -F ': *' '$3 == "Source" { file = $4 } $1 ~ /#####/ { print file ":" $2 }' >lines.txt
+	mv lines.txt "$lines"
 }
 
 # Event codes for the random guest: those of all the models, and as many from near the change.
@@ -76,7 +77,8 @@ judge() {
 		if [[ $caught ]] || ((++boots == MOST_BOOTS)); then break; fi
 	done
 	# What the checks catch although the random guest saw nothing shows how much that guest misses.
-	[[ $seen ]] || run_checks "${profiles%% *}"
+	# A quarter of those mutants is enough for that.
+	[[ $seen || $id != [0-3]* ]] || run_checks "${profiles%% *}"
 
 	if [[ $caught == *"never ended" ]]; then
 		outcome=invalid detail=$caught
@@ -94,15 +96,16 @@ judge() {
 	fi
 }
 
-conclude() {
-	share "$(total caught)" "$(total survived)" "mutants that the random guest could observe"
-	share "$(total caught)" "$(total 'survived|lenient')" "if the lenient ones count too"
-}
-
-if [[ ! -e model.so ]]; then
-	mkdir -p baselines covered mutant
+prepare() {
+	[[ ! -e model.so ]] || return 0
+	mkdir -p covered mutant
 	for unit in sim/units/*.c; do
 		$CC $CFLAGS -Og --coverage -c "$unit" -o "covered/$(basename "$unit" .c).o"
 	done
 	link_observed model.so "${originals[@]}"
-fi
+}
+
+conclude() {
+	share "$(total caught)" "$(total survived)" "mutants that the random guest could observe"
+	share "$(total caught)" "$(total 'survived|lenient')" "if the lenient ones count too"
+}

@@ -1,7 +1,7 @@
 /*
  * Says whether a guest can tell two copies of the simulator's model apart. It knows nothing of the
  * checks: it finds the registers by trying them, programs them at random, runs random code, and
- * compares every value read and every interrupt.
+ * compares every value read, every interrupt and every write to memory.
  *
  * Usage: observe ORIGINAL.so MUTANT.so PROFILE <NUMBERS
  * The numbers are likely event codes. It prints one of:
@@ -14,8 +14,15 @@
 
 #include "tests/mutate/model.h"
 
+#define MSR_DS_AREA 0x600
+#define MSR_IBS_FETCH_CTL 0xc0011030
+#define MSR_IBS_OP_CTL 0xc0011033
+#define IBS_FETCH_START 0x1000000000001 /* En, and the least MaxCnt */
+#define IBS_OP_START 0x20009
+
 #define ROUNDS 400
 #define ROUND_INSTRUCTIONS 400
+#define IBS_SAMPLES 24
 #define VALUE_TRIES 8
 #define UPPER_HALF BITS(63, 47)
 #define MOST_MSRS 2048
@@ -56,8 +63,8 @@ G_NORETURN static void conclude(const char *verdict, const struct step *step, st
 	};
 
 	printf("%s: on %s, ", verdict, profile);
-	if (wanted.interrupts != got.interrupts)
-		printf("in its interrupts\n");
+	if (wanted.effects != got.effects)
+		printf("in its interrupts or PEBS records\n");
 	else if (wanted.result != got.result)
 		printf("%s %#" PRIx64 " is %s\n", names[step->kind], step->address,
 		       got.result == MSR_FAULT ? "refused" : "accepted");
@@ -77,7 +84,7 @@ static struct answer both(struct step step)
 	const struct answer got = mutant(&step);
 
 	if (got.result != wanted.result || got.value != wanted.value ||
-	    got.interrupts != wanted.interrupts)
+	    got.effects != wanted.effects)
 		conclude("differs", &step, wanted, got);
 	return wanted;
 }
@@ -109,8 +116,7 @@ static void discover(uint32_t number)
 static uint64_t some_value(const struct msr *msr)
 {
 	static const uint64_t starters[] = {
-	        0x0000000000020009, /* IbsOpCtl: En and the least MaxCnt */
-	        0x0001000000000001, /* IbsFetchCtl */
+	        IBS_OP_START,       IBS_FETCH_START,
 	        0x0000000000430000, /* an event select: enabled in all rings */
 	        0x0000000000530000, /* and with its interrupt */
 	        0x0000000000400000, /* an uncore select */
@@ -183,7 +189,18 @@ static uint64_t some_address(void)
 	return PICK(places) + below(PICK(spans)) + (below(2) ? UPPER_HALF : 0);
 }
 
-static void run_code(unsigned cpu)
+/* IBS stops at each sample, so it needs arming far more often than anything else. */
+static void serve_ibs(unsigned cpu)
+{
+	for (const struct msr *msr = msrs; msr < msrs + msr_count; msr++)
+		if (msr->number >> 4 == MSR_IBS_FETCH_CTL >> 4)
+			both((struct step){STEP_RDMSR, cpu, msr->number});
+	both((struct step){STEP_WRMSR, cpu, MSR_IBS_FETCH_CTL, IBS_FETCH_START});
+	both((struct step){STEP_WRMSR, cpu, MSR_IBS_OP_CTL,
+	                   IBS_OP_START | BIT(39)}); /* and CurCnt 128 */
+}
+
+static void run_code(unsigned cpu, unsigned most)
 {
 	static const uint32_t branches[] = {0x74,   0x74,   0xe9, 0xe8, 0xc3,
 	                                    0xd0ff, 0xe0ff, 0xcb, 0xcf};
@@ -192,7 +209,7 @@ static void run_code(unsigned cpu)
 	static struct step places[MAX_CPUS];
 	struct step *at = &places[cpu];
 
-	for (unsigned i = below(2 * ROUND_INSTRUCTIONS); i; i--) {
+	for (unsigned i = below(most); i; i--) {
 		const unsigned choice = below(100);
 		const uint32_t opcode = choice < 25 ? PICK(branches) : 0x90;
 
@@ -244,8 +261,14 @@ static void explore(void)
 		for (unsigned i = 0; i < msr_count; i++)
 			if (!below(odds))
 				program(cpu, &msrs[(first + i) % msr_count]);
-		run_code(cpu);
+		both((struct step){STEP_WRMSR, cpu, MSR_DS_AREA, MODEL_DS_AREA});
+		both((struct step){STEP_EMPTY_PEBS_BUFFER});
+		run_code(cpu, 2 * ROUND_INSTRUCTIONS);
 		read_everything(cpu);
+		for (unsigned i = 0; i < IBS_SAMPLES && round % 2; i++) {
+			serve_ibs(cpu);
+			run_code(cpu, 64);
+		}
 	}
 }
 
