@@ -185,6 +185,10 @@ xpath() {
 	expect 1 pmuscope report failed.log --format junit
 	equal "$(xpath 'concat(//testsuite/@tests, //testsuite/@failures, //testsuite/@skipped)')" 511
 	equal "$(xpath 'string(//testcase[failure]/@name)')" nmi.latch
+	# What Ant's schema requires.
+	equal "$(xpath 'count(//testsuite[@package and @id and @timestamp and @hostname and @time]
+		/*[last() - 1][self::system-out]/following-sibling::system-err)')" 1 "complete suites"
+	equal "$(xpath 'count(//testcase[not(@time) or system-out] | //failure[not(@type)])')" 0 "cases against the schema"
 	equal "$(xpath 'string(//property[@name="microcode"]/@value)')" 0x51
 	expect 1 pmuscope report failed.log --format tap
 	equal "$(grep -v '^#' <<<"$output")" "TAP version 13

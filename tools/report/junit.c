@@ -1,4 +1,7 @@
-/* JUnit XML: a case for each test and rule, and one with an error for each problem of the run. */
+/*
+ * JUnit XML: a case for each test and rule, and one with an error for each problem of the run. It
+ * follows Ant's schema, which has notes only in the suite, and insists on times that a log lacks.
+ */
 #include "tools/report/markup.h"
 #include "tools/report/report.h"
 
@@ -24,7 +27,17 @@ static char *class_of(const struct report *report, const char *test)
 	return g_strdup_printf("pmuscope.%.*s", area, test);
 }
 
-static void print_case(const struct report *report, const struct outcome *test)
+/* `element` is NULL for a pass. */
+static void print_case(FILE *out, const char *class, const char *name, const char *element,
+                       const char *message)
+{
+	markup(out, "    <testcase classname=\"%s\" name=\"%s\" time=\"0\">", class, name);
+	if (element)
+		markup(out, "<%s type=\"%s\" message=\"%s\"/>", element, element, message);
+	fputs("</testcase>\n", out);
+}
+
+static void print_test(const struct report *report, const struct outcome *test, GString *remarks)
 {
 	static const char *const elements[] = {
 	        [VERDICT_FAIL] = "failure", [VERDICT_SKIP] = "skipped", [VERDICT_NONE] = "error"};
@@ -32,38 +45,26 @@ static void print_case(const struct report *report, const struct outcome *test)
 	const char *joint = *standing.remark && *test->reason ? ": " : "";
 	g_autofree char *message = g_strconcat(standing.remark, joint, test->reason, NULL);
 	g_autofree char *class = class_of(report, test->name);
-	const bool is_excused = standing.verdict == VERDICT_PASS && *standing.remark;
-	FILE *out = report->out;
 
-	markup(out, "    <testcase classname=\"%s\" name=\"%s\">", class, test->name);
-	if (standing.verdict != VERDICT_PASS)
-		markup(out, "<%s message=\"%s\"/>", elements[standing.verdict], message);
-	if (test->notes->len || is_excused) {
-		fputs("<system-out>", out);
-		if (is_excused)
-			markup(out, "%s\n", message);
-		for_each_element(struct note, note, test->notes)
-			markup(out, "%s: %s\n", note->kind, note->text);
-		fputs("</system-out>", out);
-	}
-	fputs("</testcase>\n", out);
+	print_case(report->out, class, test->name, elements[standing.verdict], message);
+	if (standing.verdict == VERDICT_PASS && *standing.remark)
+		g_string_append_printf(remarks, "%s: %s\n", test->name, message);
+	for_each_element(struct note, note, test->notes)
+		g_string_append_printf(remarks, "%s: %s: %s\n", test->name, note->kind, note->text);
 }
 
-static void print_rulings(const struct report *report)
+static void print_rulings(const struct report *report, GString *remarks)
 {
 	static const char *const elements[] = {[RULING_FIRED] = "failure", [RULING_VOID] = "error"};
 	g_autofree char *class = class_of(report, "gate");
 	unsigned number = 0;
 
 	for_each_element(struct ruling, ruling, report->judgement->rulings) {
-		markup(report->out, "    <testcase classname=\"%s\" name=\"rule %u\">", class,
-		       ++number);
+		g_autofree char *name = g_strdup_printf("rule %u", ++number);
+
+		print_case(report->out, class, name, elements[ruling->result], ruling->sentence);
 		if (ruling->result == RULING_HELD)
-			markup(report->out, "<system-out>%s</system-out>", ruling->sentence);
-		else
-			markup(report->out, "<%s message=\"%s\"/>", elements[ruling->result],
-			       ruling->sentence);
-		fputs("</testcase>\n", report->out);
+			g_string_append_printf(remarks, "%s: %s\n", name, ruling->sentence);
 	}
 }
 
@@ -72,6 +73,8 @@ void junit_print_suite(const struct report *report)
 	const struct run *run = report->run;
 	const struct judgement *judgement = report->judgement;
 	g_autofree char *class = class_of(report, "run");
+	g_autoptr(GString) remarks = g_string_new(NULL);
+	static unsigned suites;
 	size_t rulings[RULING_VOID + 1] = {0};
 	FILE *out = report->out;
 	unsigned number = 0;
@@ -80,6 +83,8 @@ void junit_print_suite(const struct report *report)
 		rulings[ruling->result]++;
 	markup(out, "  <testsuite name=\"%s\"",
 	       report->among_others ? report->machine : "pmuscope");
+	fprintf(out, " package=\"pmuscope\" id=\"%u\" hostname=\"localhost\"", suites++);
+	fputs(" timestamp=\"1970-01-01T00:00:00\" time=\"0\"", out);
 	fprintf(out, " tests=\"%u\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
 	        run->outcomes->len + judgement->rulings->len + judgement->problems->len,
 	        judgement->standings[VERDICT_FAIL] + rulings[RULING_FIRED],
@@ -88,13 +93,14 @@ void junit_print_suite(const struct report *report)
 	        judgement->standings[VERDICT_SKIP]);
 	print_properties(out, run);
 	for_each_pointer(struct outcome, test, run->outcomes)
-		print_case(report, test);
-	print_rulings(report);
-	for_each_pointer(char, problem, judgement->problems)
-		markup(out,
-		       "    <testcase classname=\"%s\" name=\"problem %u\">"
-		       "<error message=\"%s\"/></testcase>\n",
-		       class, ++number, problem);
+		print_test(report, test, remarks);
+	print_rulings(report, remarks);
+	for_each_pointer(char, problem, judgement->problems) {
+		g_autofree char *name = g_strdup_printf("problem %u", ++number);
+
+		print_case(out, class, name, "error", problem);
+	}
+	markup(out, "    <system-out>%s</system-out>\n    <system-err/>\n", remarks->str);
 	fputs("  </testsuite>\n", out);
 }
 
