@@ -56,13 +56,14 @@ void workload_open(struct workload *workload, enum workload_choice choice)
 void workload_open_benchmark(struct workload *workload, const struct code_benchmark *benchmark)
 {
 	const bool singly = options.cold || (benchmark->prepare && !benchmark->is_snippet);
-	const bool is_short = !singly && code_estimate(benchmark, BODY_FEW) < STEP_INSTRUCTIONS;
+	const bool is_short =
+	        !singly && code_estimate(benchmark, BODY_FEW) < STEP_INSTRUCTIONS / 16;
 
 	*workload =
 	        (struct workload){.benchmark = benchmark, .body = is_short ? BODY_MANY : BODY_FEW};
 	const uint64_t ticks = code_estimate(benchmark, workload->body);
 
-	workload->repeats = is_short ? max_u64(STEP_INSTRUCTIONS / ticks, 1) : 1;
+	workload->repeats = singly ? 1 : max_u64(STEP_INSTRUCTIONS / ticks, 1);
 	workload->step_ticks = workload->repeats * ticks;
 }
 

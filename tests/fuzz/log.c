@@ -97,7 +97,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (enum report_format format = 0; format < REPORT_FORMAT_COUNT; format++)
 		check_report(last, format, size % 2);
 	if (run_table(last, "samples"))
-		g_string_free(perf_export(last), true);
+		g_string_free(perf_export(last, (struct perf_code){0}), true);
 	compare(first, last);
 	run_free(first);
 	run_free(last);

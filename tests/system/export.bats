@@ -102,6 +102,12 @@ varied() {
 	varied IbsFetchLinAd IbsFetchPhysAd Lat IcMiss
 }
 
+@test "the file says which newer IBS features the CPU has, as perf needs to decode Zen5" {
+	sample zen5 events=ibs_op// samples=2
+	expect 0 perf report -i perf.data --header-only
+	has_line "$output" 'ibs_op pmu capabilities: zen4_ibs_extensions=1, ldlat=1, dtlb_pgsize=1$'
+}
+
 @test "perf report -b and perf script show branch stacks" {
 	sample skylake events=cycles period=50000 branches=any samples=20
 	ask_perf report --stdio -b

@@ -57,6 +57,17 @@ lab_run() {
 	has_line "$output" 'RAM.*workload_chase'
 }
 
+@test "the installed package builds and measures the user's own code" {
+	use "$INSTALLED"
+	printf '#include <math.h>\nvoid bench_sine(double *x) { *x = sin(*x + 1); }\n' >sine.c
+	expect 0 pmuscope image --code sine.c -o lab.iso events=cycles,branch-misses samples=5
+	boot 0 --image lab.iso
+	verdict code.sine pass
+	need_simulator
+	boot 0 --sim zen4 --asm 'imul %rax, %rax' events=cycles,instructions
+	holds '.tables.code[1] | .event == "instructions" and .per_call == 1'
+}
+
 @test "the package declares what it needs, belongs to root, and runs" {
 	expect 0 dpkg-deb --field "$DEB" Depends
 	contains "$output" qemu-system-x86

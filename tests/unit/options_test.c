@@ -1,4 +1,5 @@
 /* The kernel's command line, with its CPU lists, console addresses and test globs. */
+#include "lib/number.h"
 #include "lib/options.h"
 
 #include <ctype.h>
@@ -190,4 +191,18 @@ Test(catalog, a_glob_that_matches_nothing_is_named)
 	cr_expect_not(catalog_check_globs(tests, 2, "nmi.self,-nmi.*", &error));
 	expect_part(error.text, "leaves no test");
 	expect_that(catalog_compare(&tests[0], &tests[1]), <, 0);
+}
+
+Test(options, a_size_takes_the_usual_suffixes)
+{
+	static const char *const same[] = {"2097152", "0x200000", "2048k", "2M", "2MB", "2MiB"};
+	static const char *const refused[] = {"", "M", "2T", "2MM", "1.5M", "-1", "99999999999G"};
+	uint64_t size;
+
+	for (size_t i = 0; i < ARRAY_SIZE(same); i++) {
+		cr_expect(size_parse(same[i], &size), "%s is refused", same[i]);
+		expect_eq(size, 2 * MIB, "%s", same[i]);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(refused); i++)
+		cr_expect_not(size_parse(refused[i], &size), "'%s' is taken", refused[i]);
 }

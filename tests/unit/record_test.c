@@ -46,3 +46,12 @@ Test(record, a_field_that_does_not_fit_is_left_out_whole)
 		assert_eq(strlen(strchr(line, '*')), 9);
 	}
 }
+
+Test(record, a_ratio_below_zero_keeps_its_sign_unless_it_rounds_to_zero)
+{
+	record_begin(&record, 1, 2, "row");
+	record_signed_ratio(&record, "a", -1, 2);
+	record_signed_ratio(&record, "b", -1, 100000);
+	record_signed_ratio(&record, "c", -2501, 100);
+	expect_part(record_finish(&record), " a=-0.500 b=0.000 c=-25.010 *");
+}

@@ -12,7 +12,7 @@
 #define PREPARE_PREFIX "before_"
 #define DEFAULT_COPIES 100
 #define MOST_COPIES 100000
-#define MANY_CALLS 16 /* in one step of a short function's profile */
+#define MANY_CALLS 64 /* in one step of a short function's profile */
 
 #define BEGIN_TABLE "\t.section " ENTRIES_SECTION ", \"aR\"\n" /* R: the linker retains it */
 #define BACK_TO_HARNESS "\tjmp *" ENTRIES_LINK "(%rip)\n"

@@ -36,6 +36,7 @@ COMMAND(diff, .usage = "OLD NEW", .least = 2, .most = 2,
                  "  p99>+10%         a p99 rose by more than 10%; also min, p50, p999 and max\n"
                  "  nmi.*:p50<-5%    the median of a measurement that the glob matches fell\n"
                  "  nmi.self:p99>5us a boot of NEW is past that limit, whatever OLD was\n"
+                 "  per_call>+5%     an event's count in the table of your own code rose\n"
                  "  verdict          a test newly fails, or no longer passes",
         .flags = FLAGS(REPEATED_FLAG("fail-on", &rule_lists, "RULE,...", "exit 1 if a rule fires"),
                        REPEATED_FLAG("old", &more_logs[OLD], "LOG", "more boots for the old side"),

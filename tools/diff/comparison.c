@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "tools/diff/code.h"
+
 #include "tools/log/likeness.h"
 
 /* Pairs of values by name, in the order first seen. */
@@ -270,6 +272,7 @@ void comparison_make(struct comparison *comparison)
 	comparison->distributions = g_ptr_array_new_with_free_func(distribution_free);
 	gather_distributions(comparison);
 	judge_distributions(comparison->distributions);
+	comparison->code = code_figures_of(comparison->runs);
 }
 
 void comparison_free(struct comparison *comparison)
@@ -278,5 +281,6 @@ void comparison_free(struct comparison *comparison)
 	g_array_unref(comparison->verdicts);
 	g_ptr_array_unref(comparison->warnings);
 	g_ptr_array_unref(comparison->distributions);
+	g_ptr_array_unref(comparison->code);
 	g_string_chunk_free(comparison->strings);
 }

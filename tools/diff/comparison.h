@@ -45,6 +45,7 @@ struct comparison {
 	GArray *verdicts;      /* struct verdict_change */
 	GPtrArray *warnings;
 	GPtrArray *distributions;
+	GPtrArray *code; /* struct code_figure */
 	GStringChunk *strings;
 };
 

@@ -1,4 +1,7 @@
+#include <math.h>
+
 #include "lib/record.h"
+#include "tools/diff/code.h"
 #include "tools/diff/print.h"
 #include "tools/log/health.h"
 #include "tools/report/emit.h"
@@ -67,6 +70,26 @@ static void emit_distribution(struct emitter *json, const struct distribution *d
 	emit_close(json, '}');
 }
 
+static void emit_code(struct emitter *json, const GPtrArray *figures)
+{
+	emit_open(json, "code", '[');
+	for_each_pointer(struct code_figure, figure, figures) {
+		emit_open(json, NULL, '{');
+		emit_text(json, "name", figure->name);
+		emit_text(json, "event", figure->event);
+		emit_text(json, "pmu", figure->pmu);
+		emit_integer(json, "cpu", figure->cpu);
+		for (enum age age = OLD; age < AGES; age++)
+			emit_real(json, age_names[age],
+			          figure->sides[age].rows ? figure->sides[age].per_call : NAN);
+		emit_real(json, "percent",
+		          code_figure_is_shared(figure) ? 100 * code_figure_change(figure) : NAN);
+		emit_bool(json, "changed", code_figure_changed(figure));
+		emit_close(json, '}');
+	}
+	emit_close(json, ']');
+}
+
 void comparison_print_json(const struct comparison *comparison, const GPtrArray *fired)
 {
 	struct emitter *json = &(struct emitter){0};
@@ -85,6 +108,7 @@ void comparison_print_json(const struct comparison *comparison, const GPtrArray 
 	for_each_pointer(struct distribution, distribution, comparison->distributions)
 		emit_distribution(json, distribution);
 	emit_close(json, ']');
+	emit_code(json, comparison->code);
 	emit_texts(json, "fired", fired);
 	emit_texts(json, "warnings", comparison->warnings);
 	emit_end(json);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "tools/diff/code.h"
 #include "tools/status.h"
 
 static double share(const struct tally *tally, enum verdict verdict)
@@ -83,6 +84,30 @@ static bool apply_to_distribution(const struct rule *rule, const struct distribu
 	return !isnan(shift->chance);
 }
 
+static bool apply_to_code(const struct rule *rule, const GPtrArray *figures, GPtrArray *fired)
+{
+	bool judged = false;
+
+	for_each_pointer(struct code_figure, figure, figures) {
+		if (!rule_covers(rule, figure->test) || !code_figure_is_shared(figure))
+			continue;
+		judged = true;
+		if (code_figure_change(figure) * rule->direction <= rule->limit)
+			continue;
+
+		g_autofree char *sentence =
+		        g_strdup_printf("%s: %s of %s on %s went from %.3f to %.3f", rule->text,
+		                        figure->event, figure->test, figure->pmu,
+		                        figure->sides[OLD].per_call, figure->sides[NEW].per_call);
+
+		if (code_figure_changed(figure))
+			g_ptr_array_add(fired, g_steal_pointer(&sentence));
+		else
+			say("%s, but noise can explain that", sentence);
+	}
+	return judged;
+}
+
 static bool apply_limit(const struct rule *rule, const GPtrArray *runs, GPtrArray *fired)
 {
 	bool judged = true;
@@ -107,6 +132,8 @@ bool rule_apply(const struct rule *rule, const struct comparison *comparison, GP
 		return apply_limit(rule, comparison->runs[NEW], fired);
 	if (rule->kind == RULE_VERDICT)
 		return apply_to_verdicts(rule, comparison, fired);
+	if (g_str_equal(rule->key, RULE_CODE_KEY))
+		return apply_to_code(rule, comparison->code, fired);
 	for_each_pointer(struct distribution, distribution, comparison->distributions)
 		if (rule_covers(rule, distribution->example->name))
 			judged |= apply_to_distribution(rule, distribution, fired);

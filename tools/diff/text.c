@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "tools/diff/code.h"
 #include "tools/diff/print.h"
 #include "tools/log/health.h"
 #include "tools/report/grid.h"
@@ -95,6 +96,29 @@ static void add_remarks(struct grid *grid, const struct distribution *distributi
 	}
 }
 
+static struct grid *list_code(const GPtrArray *figures)
+{
+	struct grid *grid = grid_new("name|event|pmu|>cpu|>old|>new|>change|");
+
+	for_each_pointer(struct code_figure, figure, figures) {
+		grid_text(grid, figure->name);
+		grid_text(grid, figure->event);
+		grid_text(grid, figure->pmu);
+		grid_printf(grid, "%" PRIu64, figure->cpu);
+		for (enum age age = OLD; age < AGES; age++)
+			if (figure->sides[age].rows)
+				grid_printf(grid, "%.3f", figure->sides[age].per_call);
+			else
+				grid_text(grid, "-");
+		if (code_figure_is_shared(figure)) {
+			grid_printf(grid, "%+.1f%%", 100 * code_figure_change(figure));
+			grid_text(grid, code_figure_changed(figure) ? "beyond noise" : NULL);
+		}
+		grid_end_row(grid);
+	}
+	return grid;
+}
+
 void comparison_print_text(const struct comparison *comparison, const GPtrArray *fired)
 {
 	struct grid *moved = grid_new("||>old|>new|unit|>change|>noise");
@@ -120,6 +144,7 @@ void comparison_print_text(const struct comparison *comparison, const GPtrArray 
 	print_section("Machine", list_changes(comparison->machine));
 	print_section("Verdicts", list_verdicts(comparison->verdicts));
 	print_section("Beyond noise", moved);
+	print_section("Code: events per call", list_code(comparison->code));
 	print_section("Remarks", remarks);
 	printf("\nChanged: %u of %u distributions; verdicts: %u; facts of the machine: %u\n",
 	       changed, shared, comparison->verdicts->len, comparison->machine->len);

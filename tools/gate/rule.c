@@ -6,10 +6,10 @@
 
 #define NUMBER "\\d+(?:\\.\\d+)?"
 #define QUANTILE "min|p50|p99|p99\\.?9|max"
-#define RULE_PATTERN                                                               \
-	"^(?:(?<glob>[^:]+):)?(?:verdict"                                          \
-	"|(?<key>" QUANTILE ")(?<sense>>\\+?|<-)(?<percent>" NUMBER ")%"           \
-	"|(?<key>" QUANTILE "|mean)(?<sense>[<>])(?<limit>" NUMBER "(?:[num]?s)?)" \
+#define RULE_PATTERN                                                                       \
+	"^(?:(?<glob>[^:]+):)?(?:verdict"                                                  \
+	"|(?<key>" QUANTILE "|" RULE_CODE_KEY ")(?<sense>>\\+?|<-)(?<percent>" NUMBER ")%" \
+	"|(?<key>" QUANTILE "|mean)(?<sense>[<>])(?<limit>" NUMBER "(?:[num]?s)?)"         \
 	"|(?<key>count|lost|smi)(?<sense>[<>])(?<limit>\\d+))$"
 
 /* In lower case, with no blanks, and with "us" for each way of writing microseconds. */
@@ -46,6 +46,8 @@ static void read_change(struct rule *rule, const char *percent)
 {
 	rule->kind = RULE_CHANGE;
 	rule->limit = g_ascii_strtod(percent, NULL) / 100;
+	if (g_str_equal(rule->key, RULE_CODE_KEY))
+		return;
 	while (strcmp(rule->key, quantile_names[rule->quantile]) != 0)
 		rule->quantile++;
 }

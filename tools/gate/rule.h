@@ -3,6 +3,8 @@
 
 #include "tools/log/run.h"
 
+#define RULE_CODE_KEY "per_call" /* a change of it is about the `code` table */
+
 enum rule_kind {
 	RULE_VERDICT,
 	RULE_CHANGE, /* p99>+10% */
