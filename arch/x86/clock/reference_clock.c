@@ -20,6 +20,7 @@
 #define PIT_RATE_GENERATOR_0 0x34 /* Mode 2, both bytes */
 
 #define INTERVALS_PER_SECOND 100
+#define PLAIN_TURNS 256
 #define POLL_SPACING_TICKS 20000
 #define POLLS_UNTIL_DEAD 200
 #define READS_PER_POINT 8
@@ -115,6 +116,16 @@ static struct point read_point(const struct clock *clock)
 	return best;
 }
 
+/* RDTSC and PAUSE cost an emulator hundreds of plain instructions, so they are spaced out. */
+static void wait_between_polls(void)
+{
+	for (const uint64_t start = tsc_now(); tsc_now() - start < POLL_SPACING_TICKS;) {
+		for (unsigned turn = 0; turn < PLAIN_TURNS; turn++)
+			compiler_barrier();
+		cpu_pause();
+	}
+}
+
 static uint64_t time_one_interval(const struct clock *clock)
 {
 	const struct point first = read_point(clock);
@@ -122,8 +133,7 @@ static uint64_t time_one_interval(const struct clock *clock)
 	uint64_t elapsed = 0;
 
 	for (unsigned still = 0; elapsed < clock->hz / INTERVALS_PER_SECOND;) {
-		for (const uint64_t start = tsc_now(); tsc_now() - start < POLL_SPACING_TICKS;)
-			cpu_pause();
+		wait_between_polls();
 		const uint32_t step = (clock->read(clock) - previous) & clock->mask;
 
 		still = step ? 0 : still + 1;
