@@ -25,6 +25,7 @@
 #define HWCR_IRPERF BIT(30)
 #define NB_CFG_EXTENDED_PORT BIT(46)
 #define PSTATE_VALID BIT(63)
+#define SMIS_TO_THE_WRAP 10
 #define MICROCODE_REVISION 0x51ULL
 
 struct platform {
@@ -179,5 +180,14 @@ static void count_smi(struct cpu *cpu G_GNUC_UNUSED, void *state, unsigned vecto
 	platform->smis += vector == VECTOR_SMI;
 }
 
-UNIT(platform_unit, .name = "platform", .state_size = sizeof(struct platform), .read_msr = read_msr,
-     .write_msr = write_msr, .interrupt = count_smi);
+/* Firmware has had SMIs of its own, so the count is soon to wrap. */
+static void reset(struct cpu *cpu G_GNUC_UNUSED, void *state)
+{
+	struct platform *platform = state;
+
+	if (machine.options.disturbances[DISTURB_SMI].period)
+		platform->smis = UINT32_MAX - SMIS_TO_THE_WRAP;
+}
+
+UNIT(platform_unit, .name = "platform", .reset = reset, .state_size = sizeof(struct platform),
+     .read_msr = read_msr, .write_msr = write_msr, .interrupt = count_smi);
