@@ -50,6 +50,13 @@ static bool find_counter(struct uncore_event *own, struct error *error)
 			              "the events of %s share one filter, which is 0x%" PRIx64,
 			              pmu->pmu.name, holder->setting.filter);
 	}
+	if (own->event.attr.counters && free && !(free & own->event.attr.counters))
+		return refuse(error,
+		              "the counters of %s that count this event, mask 0x%" PRIx64
+		              ", are taken or absent",
+		              pmu->pmu.name, own->event.attr.counters);
+	if (own->event.attr.counters)
+		free &= own->event.attr.counters;
 	own->counter = uncore_place(pmu->box.type, &own->setting, free);
 	if (own->counter < pmu->box.counters)
 		return true;

@@ -58,7 +58,21 @@ static void probe(void)
 struct trial {
 	const struct uncore_box *box;
 	bool kept;
+	unsigned width;
 };
+
+/* Bits above the width are reserved: a write to them faults, or is dropped. */
+static unsigned find_width(const struct uncore_box *box)
+{
+	const uint32_t msr = uncore_count_msr(box, 0);
+	unsigned width = box->type->width;
+
+	for (; box->type->least_width && width > box->type->least_width; width--)
+		if (wrmsr_guarded(msr, BIT(width - 1)) && rdmsr(msr) == BIT(width - 1))
+			break;
+	wrmsr(msr, 0);
+	return width;
+}
 
 /* Also clears what firmware or an earlier system left running. */
 static void try_box(void *argument)
@@ -71,15 +85,30 @@ static void try_box(void *argument)
 	wrmsr(select, harmless);
 	trial->kept = rdmsr(select) & harmless;
 	wrmsr(select, 0);
+	trial->width = find_width(trial->box);
 }
 
-static bool answers(const struct uncore_layout *layout, unsigned cpu)
+/* A machine has one such type at most, and all its boxes share the copy. */
+static const struct uncore_type *narrowed(const struct uncore_type *type, unsigned width)
+{
+	static struct uncore_type copy;
+
+	copy = *type;
+	copy.width = width;
+	return &copy;
+}
+
+/* Also corrects the width of the layout's box. */
+static bool answers(struct uncore_layout *layout, unsigned cpu)
 {
 	struct trial trial = {.box = &layout->box};
 	struct fault fault;
 
-	if (cpu_call(cpu, try_box, &trial, &fault) && trial.kept)
+	if (cpu_call(cpu, try_box, &trial, &fault) && trial.kept) {
+		if (trial.width != layout->box.type->width)
+			layout->box.type = narrowed(layout->box.type, trial.width);
 		return true;
+	}
 	uncore_missing.count++;
 	if (uncore_missing.count == 1) {
 		strlcpy(uncore_missing.first, layout->name, sizeof(uncore_missing.first));
@@ -124,21 +153,28 @@ static void add_set(struct uncore_pmu *pmu, struct uncore_set *set,
 	last_link = &set->next;
 }
 
-static void make_pmu(const struct uncore_layout *layout, void *context)
+static void make_pmu(const struct uncore_layout *listed, void *context)
 {
-	struct uncore_pmu *pmu = memory_keep(sizeof(*pmu) + cpuset_count(&layout->cpumask) *
-	                                                            sizeof(struct uncore_set));
+	struct uncore_layout layout = *listed;
+	struct cpuset owners = {0};
 	unsigned sets = 0;
 
 	(void)context;
+	for_each_cpu(owner, &layout.cpumask)
+		if (answers(&layout, owner))
+			cpuset_add(&owners, owner);
+	if (!cpuset_count(&owners))
+		return;
+
+	struct uncore_pmu *pmu =
+	        memory_keep(sizeof(*pmu) + cpuset_count(&owners) * sizeof(struct uncore_set));
+
 	if (!pmu)
 		return;
-	describe(pmu, layout);
-	for_each_cpu(owner, &layout->cpumask)
-		if (answers(layout, owner))
-			add_set(pmu, &pmu->sets[sets++], layout, owner);
-	if (sets)
-		pmu_register(&pmu->pmu);
+	describe(pmu, &layout);
+	for_each_cpu(owner, &owners)
+		add_set(pmu, &pmu->sets[sets++], &layout, owner);
+	pmu_register(&pmu->pmu);
 }
 
 const char *uncore_why_absent(void)

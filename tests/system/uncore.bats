@@ -141,6 +141,19 @@ like() {
 	quiet_and_noisy model.cpuid "groups l3 reset saturation"
 }
 
+@test "Intel's clients from Meteor Lake on, and a clock whose width is found by trial" {
+	boot 0 --sim arrowlake --noisy 'tests=uncore.*'
+	lists "$(echo uncore_cbox_{0..7}:2:0 uncore_arb_{0,1}:2:0 uncore_cncu:1:0 uncore_hac_{cbox,arb}_{0,1}:2:0) uncore_sncu:1:0"
+	verdict uncore.counts pass
+	boot 0 --sim lunarlake 'tests=uncore.*'
+	lists "$(echo uncore_cbox_{0..3}:2:0 uncore_arb_{0,1}:2:0)"
+	verdict uncore.registers pass
+	for part in skylake:44-bit alderlake:48-bit; do
+		boot 0 --sim "${part%:*}" tests=uncore.wrap
+		equal "$(value '.tables.pmus[] | select(.name == "uncore_clock").features')" "${part#*:}" "the clock"
+	done
+}
+
 @test "Intel's servers" {
 	quiet_and_noisy skylake-sp "groups l3 saturation"
 	lists "$(echo uncore_cha_{0..6}:4:0,2)"

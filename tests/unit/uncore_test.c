@@ -185,6 +185,29 @@ Test(uncore, intel_clients)
 	expect_eq(select_of(intel(INTEL(0x5e), 5).banks[0].type, "p/cmask=63/"), 0);
 }
 
+Test(uncore, intel_clients_from_rocket_lake_on)
+{
+	expect_eq(intel(INTEL(0xa7), 8).banks[1].counters, 1);
+	expect_box(intel(INTEL(0xa7), 8), 1, 0, 0, 0x3b3, 0x3b1);
+	expect_eq(intel(INTEL(0xa7), 8).banks[1].type->global_msr, 0xe01);
+	expect_box(intel(INTEL(0xaa), 8), 0, 7, 1, 0x24b3, 0x24b9);
+	expect_box(intel(INTEL(0xc6), 8), 1, 1, 0, 0x2422, 0x2428);
+	expect_box(intel(INTEL(0xc6), 8), 2, 0, 0, 0x2402, 0x2408);
+	expect_box(intel(INTEL(0xc6), 8), 4, 1, 1, 0x2023, 0x2029);
+	expect_eq(intel(INTEL(0xbd), 0).count, 2);
+	expect_box(intel(INTEL(0xbd), 0), 0, 3, 0, 0x2472, 0x2478);
+}
+
+Test(uncore, umc_events_are_doubted_where_no_document_covers_them)
+{
+	struct part phoenix = ZEN4(0x3, 8);
+
+	phoenix.model = 0x74;
+	cr_expect(amd(ZEN4(0xfff, 48)).banks[2].events_confirmed);
+	cr_expect(!amd(ZEN4(0xfff, 32)).banks[2].events_confirmed);
+	cr_expect(!amd(phoenix).banks[2].events_confirmed);
+}
+
 Test(uncore, intel_servers)
 {
 	const struct uncore_caps ice_lake = intel(INTEL(0x6a), MASK(39, 0));
@@ -208,8 +231,8 @@ Test(uncore, intel_is_never_guessed)
 	guest.guest = true;
 	cr_expect(intel(guest, 5).absent);
 	cr_expect(!intel(guest, 5).count);
-	cr_expect(intel(INTEL(0xc5), 5).absent);
-	cr_expect(!intel(INTEL(0xc5), 5).count);
+	cr_expect(intel(INTEL(0xfe), 5).absent);
+	cr_expect(!intel(INTEL(0xfe), 5).count);
 	cr_expect_null(intel_slice_register(&(struct cpuid_source){query, &INTEL(0x3c)}));
 	expect_part(intel(INTEL(0xcf), 0).absent, "number of CHAs");
 }

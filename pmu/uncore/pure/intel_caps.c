@@ -2,10 +2,20 @@
 
 #include "lib/cpu_models.h"
 
-#define ENABLE BIT(22)
+/* In a select: MSR_UNC_CBO_0_PERFEVTSEL0, MSR_UNC_ARB_PERFEVTSEL0, a CHA's PMON_CTL0 and the like.
+ */
+#define ENABLE BIT(22) /* EN */
 #define UMASK MASK(15, 8)
+
+/* MSR_UNC_PERF_GLOBAL_CTRL, and its bit EN. Meteor Lake has one for each of two tiles. */
 #define SKYLAKE_GLOBAL 0xe01
 #define ALDER_LAKE_GLOBAL 0x2ff0
+#define COMPUTE_TILE_GLOBAL 0x240e
+#define SOC_TILE_GLOBAL 0x200e
+#define GLOBAL_ENABLE BIT(29)
+
+#define MSR_CLOCK_CONTROL 0x394 /* MSR_UNC_PERF_FIXED_CTRL; MSR_UNC_PERF_FIXED_CTR follows */
+#define MSR_CBO_CONFIG 0x396    /* MSR_UNC_CBO_CONFIG */
 
 #define FORMATS(umask, ...)                                              \
 	.formats = ((const struct event_format[]){{"event", MASK(7, 0)}, \
@@ -19,8 +29,9 @@
 		.name = (term), .mask = MASK(high, low), .in_config1 = true \
 	}
 
-#define CLIENT(global) \
-	.counter_stride = 1, .enable = ENABLE, .global_msr = (global), .global_enable = BIT(29)
+#define CLIENT(global)                                                 \
+	.counter_stride = 1, .enable = ENABLE, .global_msr = (global), \
+	.global_enable = GLOBAL_ENABLE
 #define CBO(global, threshold_top)                                                     \
 	.name = "uncore_cbox", CLIENT(global), .naming = UNCORE_NUMBERED, .width = 44, \
 	FORMATS(UMASK, {"cmask", MASK(threshold_top, 24)})
@@ -28,11 +39,17 @@
 	.name = "uncore_arb", CLIENT(global), .width = 44,                             \
 	FORMATS(UMASK, {"cmask", MASK(28, 24)}), .first_counter_events = {0x80, 0x83}, \
 	.events = {[UNCORE_TRANSFERS] = KNOWN_EVENT(0x0181)}
-#define CLOCK(global, msr)                                                    \
-	.name = "uncore_clock", CLIENT(global), .width = 48, .fixed = true,   \
-	.runs = {{.base = (msr)}}, .count_at = 1,                             \
-	.formats = (const struct event_format[]){{"event", MASK(7, 0)}, {0}}, \
+#define FIXED_CLOCK(pmu_name, global, msr)                                                         \
+	.name = (pmu_name), CLIENT(global), .width = 48, .fixed = true, .runs = {{.base = (msr)}}, \
+	.formats = (const struct event_format[]){{"event", MASK(7, 0)}, {0}},                      \
 	.events = {[UNCORE_CLOCKS] = KNOWN_EVENT(UNCORE_FIXED_EVENT)}
+/* The manual gives the clock 44 bits, and Intel's event lists 48. */
+#define CLOCK(global, msr) \
+	FIXED_CLOCK("uncore_clock", global, msr), .count_at = 1, .least_width = 44
+#define TILE_BOX(pmu_name, global, msr)                                             \
+	.name = (pmu_name), CLIENT(global), .naming = UNCORE_NUMBERED, .width = 48, \
+	.runs = {{.base = (msr)}}, .box_stride = 0x10, .count_at = 6,               \
+	FORMATS(UMASK, {"cmask", MASK(29, 24)})
 #define CHA(clock_event)                                                                   \
 	.name = "uncore_cha", .naming = UNCORE_NUMBERED, .width = 48, .counter_stride = 1, \
 	.count_at = 8, .first_counter_events = {0x11, 0x36},                               \
@@ -55,7 +72,7 @@ static const struct uncore_type skylake_arb = {
         .runs = {{.base = 0x3b0}},
         .select_at = 2,
 };
-static const struct uncore_type skylake_clock = {CLOCK(SKYLAKE_GLOBAL, 0x394)};
+static const struct uncore_type skylake_clock = {CLOCK(SKYLAKE_GLOBAL, MSR_CLOCK_CONTROL)};
 
 static const struct uncore_type ice_lake_cbo = {
         CBO(0, 28),
@@ -68,13 +85,20 @@ static const struct uncore_type ice_lake_arb = {
         .runs = {{.base = 0x3b1}},
         .select_at = 2,
 };
-static const struct uncore_type ice_lake_clock = {CLOCK(0, 0x394)};
+static const struct uncore_type ice_lake_clock = {CLOCK(0, MSR_CLOCK_CONTROL)};
 
 static const struct uncore_type tiger_lake_cbo = {
         CBO(SKYLAKE_GLOBAL, 28),
         .runs = {{.base = 0x700}},
         .box_stride = 8,
         .count_at = 2,
+};
+
+/* Erratum ICL068 holds here too: the first ARB counter cannot count requests. */
+static const struct uncore_type rocket_lake_arb = {
+        ARB(SKYLAKE_GLOBAL),
+        .runs = {{.base = 0x3b1}},
+        .select_at = 2,
 };
 
 static const struct uncore_type alder_lake_cbo = {
@@ -91,6 +115,23 @@ static const struct uncore_type alder_lake_arb = {
         .count_at = 2,
 };
 static const struct uncore_type alder_lake_clock = {CLOCK(ALDER_LAKE_GLOBAL, 0x2fde)};
+
+static const struct uncore_type meteor_lake_cbo = {
+        TILE_BOX("uncore_cbox", COMPUTE_TILE_GLOBAL, 0x2442)};
+static const struct uncore_type meteor_lake_arb = {
+        TILE_BOX("uncore_arb", COMPUTE_TILE_GLOBAL, 0x2412),
+        .first_counter_events = {0x80, 0x85},
+};
+static const struct uncore_type meteor_lake_cncu = {
+        FIXED_CLOCK("uncore_cncu", COMPUTE_TILE_GLOBAL, 0x2402), .count_at = 6};
+static const struct uncore_type meteor_lake_hac_cbo = {
+        TILE_BOX("uncore_hac_cbox", SOC_TILE_GLOBAL, 0x2042)};
+static const struct uncore_type meteor_lake_hac_arb = {
+        TILE_BOX("uncore_hac_arb", SOC_TILE_GLOBAL, 0x2012),
+        .events = {[UNCORE_TRANSFERS] = KNOWN_EVENT(0x0181)},
+};
+static const struct uncore_type meteor_lake_sncu = {
+        FIXED_CLOCK("uncore_sncu", SOC_TILE_GLOBAL, 0x2002), .count_at = 6};
 
 static const struct uncore_type skylake_cha = {
         EARLY_CHA,
@@ -117,6 +158,7 @@ static const struct uncore_type ice_lake_cha = {
 static const struct uncore_type sapphire_rapids_cha = {
         CHA(0x0001),
         .width_unconfirmed = true,
+        .least_width = 40,
         .runs = {{.base = 0x2000}},
         .box_stride = 0x10,
         .select_at = 2,
@@ -128,9 +170,9 @@ static const struct uncore_type sapphire_rapids_cha = {
                 FILTER("filter_tid", 9, 0)),
 };
 
-#define CBO_CONFIG                               \
-	{                                        \
-		.msr = 0x396, .mask = MASK(3, 0) \
+#define CBO_CONFIG                                        \
+	{                                                 \
+		.msr = MSR_CBO_CONFIG, .mask = MASK(3, 0) \
 	}
 #define BANK(kind, box_count, counter_count)                                        \
 	{                                                                           \
@@ -142,7 +184,7 @@ static const struct uncore_model {
 	const enum model_name *models;
 	struct slice_register slices;
 	bool counts_graphics; /* as a slice: there is one CBo for each core */
-	/* The first has a box for each slice, up to the number given here. */
+	/* The first has a box for each slice, up to the number given here, if `slices` is set. */
 	struct uncore_bank banks[UNCORE_MAX_BANKS];
 } table[] = {
         {.models = MODELS(SKYLAKE_CLIENT_MODELS),
@@ -153,14 +195,25 @@ static const struct uncore_model {
          .slices = CBO_CONFIG,
          .banks = {BANK(ice_lake_cbo, 15, 2), BANK(ice_lake_arb, 1, 1),
                    BANK(ice_lake_clock, 1, 1)}},
-        {.models = MODELS(INTEL_TIGER_LAKE_L, INTEL_TIGER_LAKE, INTEL_ROCKET_LAKE),
+        {.models = MODELS(INTEL_TIGER_LAKE_L, INTEL_TIGER_LAKE),
          .slices = CBO_CONFIG,
          .banks = {BANK(tiger_lake_cbo, 15, 2), BANK(skylake_arb, 1, 2),
+                   BANK(skylake_clock, 1, 1)}},
+        {.models = MODELS(INTEL_ROCKET_LAKE),
+         .slices = CBO_CONFIG,
+         .banks = {BANK(tiger_lake_cbo, 15, 2), BANK(rocket_lake_arb, 1, 1),
                    BANK(skylake_clock, 1, 1)}},
         {.models = MODELS(ALDER_LAKE_MODELS, INTEL_ALDER_LAKE_N),
          .slices = CBO_CONFIG,
          .banks = {BANK(alder_lake_cbo, 15, 2), BANK(alder_lake_arb, 2, 2),
                    BANK(alder_lake_clock, 1, 1)}},
+        {.models = MODELS(METEOR_LAKE_MODELS, INTEL_ARROW_LAKE, INTEL_ARROW_LAKE_H),
+         .slices = CBO_CONFIG,
+         .banks = {BANK(meteor_lake_cbo, 15, 2), BANK(meteor_lake_arb, 2, 2),
+                   BANK(meteor_lake_cncu, 1, 1), BANK(meteor_lake_hac_cbo, 2, 2),
+                   BANK(meteor_lake_hac_arb, 2, 2), BANK(meteor_lake_sncu, 1, 1)}},
+        {.models = MODELS(INTEL_LUNAR_LAKE),
+         .banks = {BANK(meteor_lake_cbo, 4, 2), BANK(meteor_lake_arb, 2, 2)}},
         {.models = MODELS(INTEL_SKYLAKE_X),
          .slices = {.pci_id = 0x20838086, .pci_offset = 0x9c, .mask = MASK(27, 0)},
          .banks = {BANK(skylake_cha, 28, 4)}},
@@ -185,7 +238,7 @@ const struct slice_register *intel_slice_register(const struct cpuid_source *sou
 	const struct cpu_model cpu = cpu_model_from_cpuid(source);
 	const struct uncore_model *model = find_model(&cpu);
 
-	return model ? &model->slices : NULL;
+	return model && model->slices.mask ? &model->slices : NULL;
 }
 
 static unsigned count_slices(const struct uncore_model *model, const struct cpuid_source *source,
@@ -215,7 +268,7 @@ struct uncore_caps intel_uncore_caps(const struct cpuid_source *source, uint64_t
 	for (size_t i = 0; i < UNCORE_MAX_BANKS; i++) {
 		struct uncore_bank bank = model->banks[i];
 
-		if (i == 0)
+		if (i == 0 && model->slices.mask)
 			bank.boxes = count_slices(model, source, slice_value);
 		uncore_add_bank(&caps, bank);
 	}

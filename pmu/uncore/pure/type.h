@@ -45,8 +45,9 @@ struct uncore_type {
 	enum uncore_naming naming;
 	unsigned width;
 	bool width_unconfirmed;
-	bool saturates; /* at the top it stops and sets bit `width`, instead of wrapping */
-	bool fixed;     /* its select holds nothing but the enable bit */
+	unsigned least_width; /* where sources differ; the driver then finds the width by trial */
+	bool saturates;       /* at the top it stops and sets bit `width`, instead of wrapping */
+	bool fixed;           /* its select holds nothing but the enable bit */
 
 	/* Box n is at `base` + (n - `first`) * box_stride, by the last run that begins by n. */
 	struct {
@@ -87,7 +88,7 @@ struct uncore_bank {
 	bool events_confirmed; /* documents give type->events for this very model */
 };
 
-#define UNCORE_MAX_BANKS 3
+#define UNCORE_MAX_BANKS 6
 
 struct uncore_caps {
 	const char *absent; /* why there is no bank */
