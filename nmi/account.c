@@ -36,8 +36,12 @@ void nmi_settle(void)
 	/* A stop that faulted has left the allowance open. */
 	if (THIS_CPU(books).late_deadline == UINT64_MAX)
 		nmi_limit_late();
-	while (THIS_CPU(books).late_allowed && tsc_now() <= THIS_CPU(books).late_deadline)
+	/* The last wait begins after the deadline, so a stall cannot take all of the window. */
+	for (bool over = false; !over && THIS_CPU(books).late_allowed;) {
+		over = tsc_now() > THIS_CPU(books).late_deadline;
 		delay_until(tsc_now() + LATE_WINDOW / 64);
+	}
+	nmi_forget_late();
 }
 
 void nmi_forget_late(void)
@@ -62,6 +66,14 @@ NMI_CODE static void book_unknown(uint64_t rip)
 	}
 }
 
+NMI_CODE static bool may_be_late(void)
+{
+	const uint64_t now = THIS_CPU(nmi_line).entry_tsc;
+
+	return THIS_CPU(books).late_allowed &&
+	       now - min_u64(now, LONGEST_STALL) <= THIS_CPU(books).late_deadline;
+}
+
 NMI_CODE void nmi_account(unsigned served, const struct iret_frame *interrupted)
 {
 	if (served) {
@@ -71,8 +83,7 @@ NMI_CODE void nmi_account(unsigned served, const struct iret_frame *interrupted)
 		nmi_allow_late(served - 1);
 		if (!stop_in_progress)
 			nmi_limit_late();
-	} else if (THIS_CPU(books).late_allowed &&
-	           THIS_CPU(nmi_line).entry_tsc <= THIS_CPU(books).late_deadline) {
+	} else if (may_be_late()) {
 		THIS_CPU(books).late_allowed--;
 		THIS_CPU(books).late++;
 	} else {

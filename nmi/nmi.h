@@ -12,6 +12,8 @@
 
 /* In TSC ticks: 0.1 to 0.5 ms. Drivers that wait for a late NMI allow it 50 us. */
 #define LATE_WINDOW BIT(19)
+/* 50 to 250 ms more, in which an SMI or a hypervisor may have held the CPU and its NMI. */
+#define LONGEST_STALL BIT(28)
 
 struct nmi_source;
 
@@ -70,13 +72,13 @@ struct nmi_counts nmi_counts_since(struct nmi_counts before);
 
 /*
  * Stopping a PMU can wipe an overflow whose NMI is already on its way. Call the first before the
- * stop and the second after it: that many empty NMIs are then late, until a short time has passed.
- * An NMI that serves several events allows for the others' NMIs in the same way.
+ * stop and the second after it: that many empty NMIs are then late, until nmi_settle() or for
+ * LONGEST_STALL. An NMI that serves several events allows for the others' NMIs in the same way.
  */
 void nmi_allow_late(unsigned nmis);
 void nmi_limit_late(void);
 
-/* Waits until no late NMI can come any more. */
+/* Runs until no late NMI can come any more, and ends the allowance. */
 void nmi_settle(void);
 
 /* Ends the allowance at once, for a test that knows that no NMI is on its way. */

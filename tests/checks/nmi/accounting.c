@@ -98,6 +98,12 @@ CHECK(nmi_late, .name = "nmi.late",
 
 	nmi_allow_late(1);
 	nmi_limit_late();
+	delay_until(tsc_now() + 2 * LATE_WINDOW);
+	expect_that(send_unclaimed().late, exactly(1),
+	            "the number of late NMIs after a short stall");
+
+	nmi_allow_late(1);
+	nmi_limit_late();
 	nmi_settle();
 	expect_that(send_unclaimed().late, exactly(0),
 	            "the number of late NMIs once the allowance has expired");
