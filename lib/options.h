@@ -66,6 +66,8 @@ enum branch_word {
 	BRANCHES_STACK,
 	BRANCHES_USER,
 	BRANCHES_KERNEL,
+	BRANCHES_NO_FLAGS,
+	BRANCHES_NO_CYCLES,
 };
 
 /* The spellings of the values, NULL-terminated. */

@@ -16,7 +16,7 @@ static void set_states(struct event *leader, enum event_state state)
 		if (state == EVENT_RUNNING)
 			event_begin_burst(event);
 		else
-			ONCE(event->burst_left) = 0;
+			ONCE(event->burst_left) = 1;
 	}
 }
 

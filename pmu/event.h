@@ -31,7 +31,7 @@ enum event_state {
 struct event {
 	struct period period; /* period.total is the count */
 	struct ring ring;     /* for_each_sample(sample, &event->ring) */
-	int burst_left;       /* 0 or less unless it runs */
+	unsigned burst_left;  /* 1 unless it runs */
 	enum event_state state;
 	uint64_t burst_began;
 	uint64_t throttled; /* times that it was */
@@ -95,8 +95,9 @@ ALWAYS_INLINE void event_begin_burst(struct event *event)
 ALWAYS_INLINE bool event_may_rearm(struct event *event)
 {
 	event->burst_left--;
-	if (likely(event->burst_left > 0))
+	if (likely(event->burst_left))
 		return true;
+	event->burst_left = 1;
 	if (event->state != EVENT_RUNNING)
 		return false;
 	if (tsc_now() - event->burst_began > EVENT_UNHURRIED_BURST) {

@@ -1,5 +1,6 @@
 /* Finding an event's PMU, and its memory from open to close. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "arch/x86/memory/memory.h"
 #include "arch/x86/smp/cpu_call.h"
@@ -118,6 +119,13 @@ static bool check_request(const struct pmu *pmu, const struct event_attr *attr,
 		return refuse(error, "a group that runs takes no new member");
 	if (attr->branches && (pmu->kind != PMU_CORE || !attr->period))
 		return refuse(error, "a branch stack needs a core counter with a period");
+	if (attr->no_pause &&
+	    (pmu->kind != PMU_CORE || !attr->period || attr->branches || attr->precise_ip))
+		return refuse(
+		        error,
+		        "no_pause needs a core counter with a period, and neither branches nor :p");
+	if (attr->ip_only && strcmp(pmu->name, "ibs_op") != 0)
+		return refuse(error, "ip_only is for ibs_op");
 	return true;
 }
 

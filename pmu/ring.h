@@ -16,6 +16,15 @@ struct ring {
 	uint64_t dropped; /* samples that found it full */
 };
 
+ALWAYS_INLINE struct sample *ring_slot(const struct ring *ring, uint64_t index)
+{
+	struct sample *slot = (void *)(ring->slots + (index & ring->index_mask) * ring->slot_size);
+
+	if (!slot)
+		__builtin_unreachable();
+	return slot;
+}
+
 /*
  * The slot to fill, or NULL. The reader cannot run before the handler ends, so nothing
  * commits it.
@@ -26,12 +35,7 @@ ALWAYS_INLINE struct sample *ring_claim(struct ring *ring)
 		ring->dropped++;
 		return NULL;
 	}
-	struct sample *slot =
-	        (void *)(ring->slots + (ring->head++ & ring->index_mask) * ring->slot_size);
-
-	if (!slot)
-		__builtin_unreachable();
-	return slot;
+	return ring_slot(ring, ring->head++);
 }
 
 /* Samples that wait to be read. */
@@ -46,8 +50,7 @@ static inline const struct sample *ring_peek(const struct ring *ring)
 	const bool empty = !ring->slots || !ring_count(ring);
 
 	compiler_barrier();
-	return empty ? NULL
-	             : (void *)(ring->slots + (ring->limit & ring->index_mask) * ring->slot_size);
+	return empty ? NULL : ring_slot(ring, ring->limit);
 }
 
 static inline void ring_release(struct ring *ring)
@@ -56,10 +59,11 @@ static inline void ring_release(struct ring *ring)
 	ONCE(ring->limit)++;
 }
 
-/* The same as ring_peek(), but NULL once `limit` has come to `end`. */
+/* The oldest sample, or NULL once `limit` has come to `end`. */
 static inline const struct sample *ring_peek_until(const struct ring *ring, uint64_t end)
 {
-	return ring->limit == end ? NULL : ring_peek(ring);
+	compiler_barrier();
+	return ring->limit == end ? NULL : ring_slot(ring, ring->limit);
 }
 
 /*

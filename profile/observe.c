@@ -4,7 +4,6 @@
 #include "arch/x86/smp/watchdog.h"
 #include "kernel/report.h"
 #include "kernel/test.h"
-#include "nmi/nmi.h"
 #include "profile/sample_sink.h"
 #include "profile/workload.h"
 
@@ -13,6 +12,8 @@
 #define DEFAULT_SAMPLES 1000
 #define TICKS_A_SAMPLE 64 /* at the least */
 #define MOST_RING_SLOTS 65536
+#define LONG_STRIDE 16      /* steps between two looks at the rings, while samples come slowly */
+#define SAMPLES_A_STRIDE 32 /* at most */
 /* Between two progress records. A second on the simulator takes about a minute. */
 #define SHORTEST_STRETCH (100 * MILLISECOND)
 #define LONGEST_STRETCH SECOND
@@ -21,6 +22,7 @@ struct session {
 	struct open_plan plan;
 	struct sample_sink sinks[EVENT_PLAN_MAX_OPEN];
 	struct workload workload;
+	uint64_t steps;
 };
 
 static uint64_t samples_wanted(void)
@@ -28,21 +30,40 @@ static uint64_t samples_wanted(void)
 	return options.samples ?: DEFAULT_SAMPLES;
 }
 
-static bool has_enough(const struct session *session, uint64_t steps)
+static uint64_t samples_of(const struct session *session, size_t index)
+{
+	return session->sinks[index].samples + ring_count(&session->plan.events[index].event->ring);
+}
+
+static bool has_enough(const struct session *session)
 {
 	bool sampling = false;
 	bool enough = true;
 
 	for (size_t i = 0; i < session->plan.count; i++) {
-		const struct event *event = session->plan.events[i].event;
-
-		if (!event->sampling)
+		if (!session->plan.events[i].event->sampling)
 			continue;
 		sampling = true;
-		enough &= session->sinks[i].samples + ring_count(&event->ring) >= samples_wanted();
+		enough &= samples_of(session, i) >= samples_wanted();
 	}
-	return sampling ? enough || steps >= max_u64(MOST_SAMPLING_STEPS, 5 * samples_wanted())
-	                : steps >= COUNTING_STEPS;
+	if (!sampling)
+		return session->steps >= COUNTING_STEPS;
+	return enough || session->steps >= max_u64(MOST_SAMPLING_STEPS, 5 * samples_wanted());
+}
+
+/* Looking costs as much as a sample does. Near the end it is done at every step, to stop in time.
+ */
+static uint64_t stride_of(const struct session *session, bool timed)
+{
+	uint64_t most = 0;
+
+	for (size_t i = 0; i < session->plan.count; i++)
+		most = max_u64(
+		        most, session->plan.events[i].event->sampling ? samples_of(session, i) : 0);
+
+	const bool slow = most && most * LONG_STRIDE <= session->steps * SAMPLES_A_STRIDE;
+
+	return slow && (timed || most + SAMPLES_A_STRIDE < samples_wanted()) ? LONG_STRIDE : 1;
 }
 
 static bool a_ring_is_filling(const struct session *session)
@@ -60,7 +81,6 @@ static bool a_ring_is_filling(const struct session *session)
 static void stop_and_file(struct session *session)
 {
 	event_plan_each_group(&session->plan, event_stop);
-	nmi_settle();
 	for (size_t i = 0; i < session->plan.count; i++)
 		sample_sink_drain(&session->sinks[i]);
 }
@@ -71,8 +91,11 @@ static void observe_for(struct session *session, uint64_t time)
 	const uint64_t deadline = tsc_now() + tsc_ticks(time);
 
 	event_plan_each_group(&session->plan, event_start);
-	for (uint64_t steps = 0; time ? tsc_now() < deadline : !has_enough(session, steps);) {
-		steps += workload_step(&session->workload);
+	while (time ? tsc_now() < deadline : !has_enough(session)) {
+		const uint64_t next_look = session->steps + stride_of(session, time);
+
+		while (session->steps < next_look)
+			session->steps += workload_step(&session->workload);
 		if (a_ring_is_filling(session)) {
 			stop_and_file(session);
 			event_plan_each_group(&session->plan, event_start);

@@ -8,7 +8,8 @@
 
 struct profile {
 	uint64_t total;
-	uint64_t hits[]; /* by symbol, and last for addresses outside them all */
+	const struct symbol *latest; /* most samples fall where the one before did */
+	uint64_t hits[];             /* by symbol, and last for addresses outside them all */
 };
 
 static void *begin(const struct event *event)
@@ -23,8 +24,10 @@ static void add(void *state, const struct event *event, const struct sample *sam
 	uint64_t ip;
 
 	event_sample_ip(event, sample, &ip);
-	const struct symbol *symbol = symbol_at(ip);
+	const struct symbol *symbol = profile->latest;
 
+	if (!symbol || ip - symbol->address >= symbol->size)
+		symbol = profile->latest = symbol_at(ip);
 	profile->hits[symbol ? (size_t)(symbol - symbols) : symbol_count]++;
 	profile->total++;
 }

@@ -51,8 +51,11 @@ void sample_sink_open(struct sample_sink *sink, const struct planned_event *plan
 	*sink = (struct sample_sink){.planned = *planned};
 	if (!event->sampling)
 		return;
-	for (size_t i = 0; i < reporter_count(); i++)
+	for (size_t i = 0; i < reporter_count(); i++) {
 		sink->states[i] = sample_reporters_start[i].begin(event);
+		if (sink->states[i] && sample_reporters_start[i].add)
+			sink->adders |= BIT(i);
+	}
 	if (raw_limit) {
 		symbol_states = symbol_states ?: memory_keep(symbol_count);
 		REQUIRE(symbol_states, "no memory is left for the symbols");
@@ -68,9 +71,8 @@ void sample_sink_drain(struct sample_sink *sink)
 
 	for_each_sample(sample, &event->ring) {
 		sink->samples++;
-		for (size_t i = 0; i < reporter_count(); i++)
-			if (sink->states[i] && sample_reporters_start[i].add)
-				sample_reporters_start[i].add(sink->states[i], event, sample);
+		for_each_bit(i, sink->adders)
+			sample_reporters_start[i].add(sink->states[i], event, sample);
 		if (sink->kept_count < sink->kept_limit)
 			memcpy(sink->kept + size * sink->kept_count++, sample, size);
 	}

@@ -8,6 +8,7 @@
 struct sample_sink {
 	struct planned_event planned;
 	void *states[MAX_SAMPLE_REPORTERS];
+	uint64_t adders; /* the reporters that see each sample, a bit for each */
 	uint64_t samples;
 	char *kept; /* printing waits until the run is over */
 	size_t kept_count, kept_limit;

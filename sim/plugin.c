@@ -243,6 +243,7 @@ int qemu_plugin_install(uint64_t id, const void *info G_GNUC_UNUSED, int argc, c
 	        .seed = number(arguments, "seed"),
 	        .noisy = number(arguments, "noisy"),
 	        .x2apic_locked = number(arguments, "x2apic-locked"),
+	        .stats = g_environ_getenv(arguments, "stats-fd"),
 	        .delay = number(arguments, "delay"),
 	        .node_bytes = number(arguments, "node-mib") << 20,
 	};

@@ -186,7 +186,7 @@ struct options {
 	const char *name; /* of the machine, for its signature */
 	const struct fault *fault;
 	uint64_t seed;
-	bool noisy, x2apic_locked;
+	bool noisy, x2apic_locked, stats;
 	unsigned delay;      /* cycles from raising an interrupt to its delivery */
 	uint64_t node_bytes; /* RAM in each socket */
 	struct disturbance disturbances[DISTURB_KINDS];

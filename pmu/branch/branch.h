@@ -59,11 +59,12 @@ ALWAYS_INLINE void branch_pause(void)
  * one function, so that a call stack sees neither half of the calls in between.
  */
 void branch_save(struct branch_records *records);
+void branch_save_by_xsaves(struct branch_records *records); /* if the caps have it */
 void branch_restore(const struct branch_records *records);
 void branch_clear(void);
 void branch_read(struct branch_stack *stack);
 
-/* What the handler does for a sample: fills a struct branch_snapshot. */
+/* What the handler does for a sample, where it reads MSRs: fills a struct branch_snapshot. */
 void branch_capture(uint64_t *words);
 
 /* The stack of a sample whose event has attr.branches. Any CPU may ask, while the event is open. */

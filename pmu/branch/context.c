@@ -41,6 +41,14 @@ void branch_save(struct branch_records *records)
 			break;
 }
 
+void branch_save_by_xsaves(struct branch_records *records)
+{
+	struct branch_xsave_area area __attribute__((aligned(64))) = {0};
+
+	xsaves_branches(&area);
+	branch_records_from_xsave(branch_caps(), &area, records);
+}
+
 void branch_restore(const struct branch_records *records)
 {
 	static const struct branch_record empty;

@@ -4,6 +4,7 @@
 #include "pmu/branch/private.h"
 
 #define CPUID_PDCM BIT(15)
+#define TEST_ADDRESS 0x1000 /* the same in every format */
 
 static const struct branch_controls controls_by_kind[] = {
         [BRANCH_KIND_LEGACY] = {.switch_msr = MSR_DEBUGCTL,
@@ -62,13 +63,12 @@ static bool readable(uint32_t msr)
 /* AMD documents no write to an entry but 0. */
 static bool keeps_an_entry(const struct branch_caps *caps)
 {
-	const uint64_t address = 0x1000; /* the same in every format */
 	uint64_t kept = 0;
 
 	if (caps->kind != BRANCH_KIND_LEGACY && caps->kind != BRANCH_KIND_ARCH)
 		return true;
-	return wrmsr_guarded(caps->from_msr, address) && rdmsr_guarded(caps->from_msr, &kept) &&
-	       kept == address;
+	return wrmsr_guarded(caps->from_msr, TEST_ADDRESS) &&
+	       rdmsr_guarded(caps->from_msr, &kept) && kept == TEST_ADDRESS;
 }
 
 /* A hypervisor may fault on these registers, or take every write and keep none. */
@@ -99,6 +99,23 @@ static bool registers_answer(const struct branch_unit *unit)
 	       keeps_an_entry(caps);
 }
 
+static void try_xsaves(void *records)
+{
+	cr4_set(CR4_OSXSAVE);
+	wrmsr(MSR_XSS, rdmsr(MSR_XSS) | BIT(XSAVE_LBR_COMPONENT));
+	branch_save_by_xsaves(records);
+}
+
+/* It must give the entry that keeps_an_entry() left. Else samples read the MSRs. */
+static bool xsaves_works(void)
+{
+	struct branch_records records;
+	struct fault fault;
+
+	return fault_protect(try_xsaves, &records, &fault) && records.count &&
+	       records.at[0].from == TEST_ADDRESS;
+}
+
 static void probe(void)
 {
 	struct branch_unit *unit = THIS_CPU_POINTER(branch_unit);
@@ -110,6 +127,7 @@ static void probe(void)
 	if (!registers_answer(unit))
 		unit->caps = (struct branch_caps){
 		        .absent = "the branch-record MSRs fault or do not keep what is written"};
+	unit->caps.xsaves = unit->caps.xsaves && xsaves_works();
 	branch_turn_off();
 }
 

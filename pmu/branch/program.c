@@ -65,7 +65,7 @@ static void program_hardware(const struct branch_unit *unit)
 static bool same_filter(const struct branch_filter *a, const struct branch_filter *b)
 {
 	return a->types == b->types && a->kernel == b->kernel && a->user == b->user &&
-	       a->call_stack == b->call_stack;
+	       a->call_stack == b->call_stack && a->addresses_only == b->addresses_only;
 }
 
 bool branch_acquire(const struct branch_filter *filter, struct error *error)

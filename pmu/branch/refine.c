@@ -63,6 +63,8 @@ static void refine(const struct branch_unit *unit, const struct branch_records *
 		struct branch_entry *entry = &stack->at[age];
 
 		complete(&unit->caps, entry);
+		if (unit->program.skips_info)
+			entry->has_mispredict = entry->has_cycles = false;
 		if (within(entry->from, nmi_text_start, nmi_text_end) ||
 		    within(entry->to, nmi_text_start, nmi_text_end))
 			stack->handler_branches += !kept;
@@ -86,6 +88,9 @@ void branch_sample_stack(const struct event *event, const struct sample *sample,
 	const struct branch_unit *unit = PER_CPU_POINTER(branch_unit, event->cpu);
 	struct branch_records records;
 
-	branch_records_from_snapshot(&unit->caps, (const void *)sample->words, &records);
+	if (unit->caps.xsaves)
+		branch_records_from_xsave(&unit->caps, (const void *)sample, &records);
+	else
+		branch_records_from_snapshot(&unit->caps, (const void *)sample->words, &records);
 	refine(unit, &records, stack);
 }

@@ -9,10 +9,8 @@ ALWAYS_INLINE void read_run(uint32_t msr, uint64_t *values, unsigned count)
 		rdmsr_to(msr + i, &values[i]);
 }
 
-ALWAYS_INLINE void read_banks(uint64_t *values, unsigned depth)
+ALWAYS_INLINE void read_banks(uint64_t *values, unsigned banks, unsigned depth)
 {
-	const unsigned banks = THIS_CPU(branch_unit).banks;
-
 #pragma GCC unroll 3
 	for (unsigned bank = 0; bank < BRANCH_MAX_BANKS; bank++)
 		if (!bank || bank < banks)
@@ -25,6 +23,7 @@ NMI_CODE void branch_capture(uint64_t *words)
 {
 	struct branch_snapshot *snapshot = (void *)words;
 	const unsigned depth = THIS_CPU(branch_unit).caps.depth;
+	const unsigned banks = THIS_CPU(branch_unit).banks;
 	const uint32_t top_msr = THIS_CPU(branch_unit).controls.top_msr;
 
 	if (top_msr)
@@ -33,14 +32,56 @@ NMI_CODE void branch_capture(uint64_t *words)
 	if (top_msr == MSR_AMD_DEBUG_EXTN_CFG && (snapshot->top & BRS_ENABLE))
 		wrmsr(MSR_AMD_DEBUG_EXTN_CFG, THIS_CPU(branch_switch).off);
 	if (depth == 32) {
-		read_banks(snapshot->registers, 32);
+		read_banks(snapshot->registers, banks, 32);
 	} else if (depth == 16) {
-		read_banks(snapshot->registers, 16);
+		read_banks(snapshot->registers, banks, 16);
 	} else {
-		for (unsigned i = 0; i < THIS_CPU(branch_unit).banks * depth; i++)
+		for (unsigned i = 0; i < banks * depth; i++)
 			rdmsr_to(THIS_CPU(branch_unit).bank_msrs[i / depth] + i % depth,
 			         &snapshot->registers[i]);
 	}
+}
+
+/* The same, for model-specific LBR with INFO registers and 32 entries. */
+ALWAYS_INLINE void capture_32(uint64_t *words, unsigned banks)
+{
+	struct branch_snapshot *snapshot = (void *)words;
+
+	rdmsr_to(MSR_LBR_TOS, &snapshot->top);
+	read_banks(snapshot->registers, banks, 32);
+}
+
+NMI_CODE static void capture_with_info(uint64_t *words)
+{
+	capture_32(words, 3);
+}
+
+NMI_CODE static void capture_without_info(uint64_t *words)
+{
+	capture_32(words, 2);
+}
+
+/* The whole slot is the area: the sample's time and address lie in the part that is untouched. */
+NMI_CODE static void capture_by_xsaves(uint64_t *words)
+{
+	xsaves_branches((void *)((char *)words - sizeof(struct sample)));
+}
+
+static void choose_capture(struct counter *counter)
+{
+	const struct branch_caps *caps = branch_caps();
+	size_t size = branch_snapshot_size(caps);
+
+	if (caps->xsaves) {
+		size = align_up(sizeof(struct branch_xsave_area), 64) - sizeof(struct sample);
+		counter->capture = capture_by_xsaves;
+	} else if (caps->kind == BRANCH_KIND_LEGACY && caps->info_msr && caps->depth == 32) {
+		counter->capture =
+		        branch_program()->skips_info ? capture_without_info : capture_with_info;
+	} else {
+		counter->capture = branch_capture;
+	}
+	counter->event.sample_words = size / sizeof(uint64_t);
 }
 
 /* The pause comes first, since each taken branch costs a record where nothing freezes them. */
@@ -86,11 +127,12 @@ static bool open_payload(struct counter *counter, struct error *error)
 			return false;
 		counter->code.counters &= BIT(0); /* the one that BRS follows */
 	}
-	counter->event.sample_words = branch_snapshot_size(branch_caps()) / sizeof(uint64_t);
-	counter->capture = branch_capture;
-	return branch_filter_from_words(attr->branches, !attr->exclude_kernel, !attr->exclude_user,
-	                                &filter, error) &&
-	       branch_acquire(&filter, error);
+	if (!branch_filter_from_words(attr->branches, !attr->exclude_kernel, !attr->exclude_user,
+	                              &filter, error) ||
+	    !branch_acquire(&filter, error))
+		return false;
+	choose_capture(counter);
+	return true;
 }
 
 static void close_payload(struct counter *counter)

@@ -16,6 +16,7 @@ struct counter {
 	uint64_t booked; /* the counter's value up to which the total is complete */
 	uint64_t value_mask;
 	uint32_t value_msr, rdpmc_index;
+	uint32_t sign_in_high_half; /* its top bit, shifted down by 32 */
 	unsigned number;
 	const struct counter_payload *payload; /* NULL if a sample is only a time and an address */
 	void (*capture)(uint64_t *words);      /* see payload.h */

@@ -24,55 +24,72 @@ ALWAYS_INLINE struct counter_driver *driver_of(struct nmi_source *source)
 	return CONTAINER_OF(source, struct counter_driver, line.source);
 }
 
-ALWAYS_INLINE void unmask_if(const struct counter_driver *driver, bool now)
+ALWAYS_INLINE void unmask_at(const struct counter_driver *driver, struct manner manner,
+                             enum unmask_order step)
 {
-	if (now)
-		apic_write(APIC_LVT_PERFORMANCE, driver->lvt);
+	if (manner.unmask == step)
+		apic_write(APIC_LVT_PERFORMANCE, manner.simple ? APIC_NMI : driver->lvt);
 }
 
 /* The counters stand still from here to resume(), so that no event is lost as one is reloaded. */
 ALWAYS_INLINE void pause(const struct counter_driver *driver, struct manner manner)
 {
-	unmask_if(driver, manner.unmask == UNMASK_EARLY);
+	unmask_at(driver, manner, UNMASK_EARLY);
 	if (manner.pauses)
 		wrmsr(driver->control_msr, 0);
 }
 
 ALWAYS_INLINE void resume(const struct counter_driver *driver, struct manner manner)
 {
-	unmask_if(driver, manner.unmask == UNMASK_MID);
+	unmask_at(driver, manner, UNMASK_MID);
 	if (manner.pauses)
-		wrmsr(driver->control_msr, driver->enabled);
-	unmask_if(driver, manner.unmask == UNMASK_LATE);
+		wrmsr_from(driver->control_msr, &driver->enabled);
+	unmask_at(driver, manner, UNMASK_LATE);
 }
 
 /* A counter has overflowed if it was negative and no longer is. */
 ALWAYS_INLINE bool has_wrapped(const struct counter *counter, uint64_t value)
 {
-	return (value & counter->value_mask) < counter->booked;
+	return value < counter->booked;
 }
 
 /* A counter that may not be re-armed runs on from zero: it keeps its count, and is silent. */
+ALWAYS_INLINE void rearm(struct counter *counter, uint64_t events, uint64_t next,
+                         struct manner manner)
+{
+	if (unlikely(!event_may_rearm(&counter->event))) {
+		counter->booked = (counter->booked + events) & counter->value_mask;
+		return;
+	}
+	counter_arm(counter, next);
+	if (!manner.simple)
+		counter_load_pair(counter);
+}
+
+ALWAYS_INLINE void take_sample(struct counter *counter, const struct iret_frame *interrupted,
+                               struct manner manner)
+{
+	const bool by_nmi = manner.simple || !counter->event.attr.fixed_vector;
+	struct sample *sample =
+	        event_begin_sample(&counter->event, by_nmi ? &nmi_line : &irq_line, interrupted);
+
+	if (manner.captures && sample && (manner.simple || counter->capture))
+		counter->capture(sample->words);
+}
+
 ALWAYS_INLINE void serve(struct counter *counter, uint64_t value,
                          const struct iret_frame *interrupted, struct manner manner)
 {
-	struct event *event = &counter->event;
+	struct period *period = &counter->event.period;
+	const uint64_t events = counter_unbooked(counter, value);
 
-	counter_book(counter, value & counter->value_mask);
-	if (likely(period_due(&event->period))) {
-		const bool by_nmi = manner.simple || !event->attr.fixed_vector;
-		struct sample *sample =
-		        event_begin_sample(event, by_nmi ? &nmi_line : &irq_line, interrupted);
+	period_book(period, events);
 
-		if (manner.captures && sample && counter->capture)
-			counter->capture(sample->words);
-	}
-	if (likely(event_may_rearm(event))) {
-		counter_arm(counter, manner.simple ? period_rest(&event->period)
-		                                   : period_next(&event->period));
-		if (!manner.simple)
-			counter_load_pair(counter);
-	}
+	const bool due = period_due(period);
+
+	rearm(counter, events, period_next(period), manner);
+	if (due)
+		take_sample(counter, interrupted, manner);
 }
 
 /* The bit of the global status that asks for this counter to be served. */
@@ -101,7 +118,7 @@ NMI_CODE static unsigned serve_all(struct counter_driver *driver,
 			served++;
 			continue;
 		}
-		const uint64_t value = rdpmc(counter->rdpmc_index);
+		const uint64_t value = rdpmc(counter->rdpmc_index) & counter->value_mask;
 
 		if (caps->status_msr || has_wrapped(counter, value)) {
 			serve(counter, value, interrupted, manner_of(driver));
@@ -158,24 +175,48 @@ NMI_CODE __attribute__((noinline)) static unsigned poll_any(struct nmi_source *s
 	return finish_any(driver, interrupted);
 }
 
+ALWAYS_INLINE unsigned leave_to_any(struct counter_driver *driver,
+                                    const struct iret_frame *interrupted, struct manner manner)
+{
+	return manner.pauses ? finish_any(driver, interrupted)
+	                     : poll_any(&driver->line.source, interrupted);
+}
+
+/* The same as has_wrapped(), for a counter that was just armed: it looks at one bit. */
+ALWAYS_INLINE bool lost_its_sign(const struct counter *counter)
+{
+	return !(rdpmc_high(counter->rdpmc_index) & counter->sign_in_high_half);
+}
+
 /* The counter's sign stands in for both reads of the status: RDPMC is cheaper than RDMSR. */
 ALWAYS_INLINE unsigned poll_lone(struct counter_driver *driver,
                                  const struct iret_frame *interrupted, struct manner manner)
 {
+	const bool leaves_gap =
+	        manner.unmask == UNMASK_LATE || (manner.unmask == UNMASK_MID && !manner.pauses);
 	struct counter *lone = driver->lone;
+	uint64_t next;
 
 	if (manner.unmask == UNMASK_NEVER && unlikely(driver->unmask != UNMASK_NEVER))
 		return poll_any(&driver->line.source, interrupted);
 	pause(driver, manner);
+
 	const uint64_t value = rdpmc(lone->rdpmc_index);
+	const uint64_t events = counter_unbooked(lone, value);
 
 	if (unlikely(!has_wrapped(lone, value)))
-		return finish_any(driver, interrupted);
-	serve(lone, value, interrupted, manner);
+		return leave_to_any(driver, interrupted, manner);
+	if (unlikely(!period_roll_over(&lone->event.period, events, &next)))
+		return leave_to_any(driver, interrupted, manner);
+	/* Unpaused, the counter could overflow again before a clear that followed the reload. */
+	if (!manner.pauses && driver->clear_msr)
+		wrmsr_from(driver->clear_msr, &driver->lone_status);
+	rearm(lone, events, next, manner);
+	take_sample(lone, interrupted, manner);
 	if (manner.pauses)
-		wrmsr(driver->clear_msr, driver->lone_status);
+		wrmsr_from(driver->clear_msr, &driver->lone_status);
 	resume(driver, manner);
-	if (manner.unmask == UNMASK_LATE && unlikely(has_wrapped(lone, rdpmc(lone->rdpmc_index))))
+	if (leaves_gap && unlikely(lost_its_sign(lone)))
 		return serve_missed(driver, interrupted, 1);
 	return 1;
 }
@@ -187,36 +228,42 @@ ALWAYS_INLINE unsigned poll_lone(struct counter_driver *driver,
 		                 (struct manner){.simple = true, __VA_ARGS__});                  \
 	}
 
-#define LONE_HANDLERS(name, order)                            \
-	LONE_HANDLER(name, .unmask = (order), .pauses = true) \
-	LONE_HANDLER(name##_with_payload, .unmask = (order), .pauses = true, .captures = true)
+#define LONE_HANDLERS(name, order)                                                             \
+	LONE_HANDLER(name, .unmask = (order), .pauses = true)                                  \
+	LONE_HANDLER(name##_with_payload, .unmask = (order), .pauses = true, .captures = true) \
+	LONE_HANDLER(name##_unpaused, .unmask = (order))
 
 LONE_HANDLERS(poll_early, UNMASK_EARLY)
 LONE_HANDLERS(poll_mid, UNMASK_MID)
 LONE_HANDLERS(poll_late, UNMASK_LATE)
 LONE_HANDLERS(poll_amd, UNMASK_NEVER)
-LONE_HANDLER(poll_without_globals, .unmask = UNMASK_EARLY)
+
+static bool is_simple(const struct counter *counter)
+{
+	return !counter->event.attr.fixed_vector && !counter->code.paired &&
+	       !reloads_itself(counter) && counter->sign_in_high_half &&
+	       period_is_simple(&counter->event.period);
+}
 
 static nmi_poll *handler_for_lone(const struct counter_driver *driver, const struct counter *lone)
 {
 	static const struct {
-		nmi_poll *plain, *with_payload;
+		nmi_poll *plain, *with_payload, *unpaused;
 	} by_order[] = {
-	        [UNMASK_EARLY] = {poll_early, poll_early_with_payload},
-	        [UNMASK_MID] = {poll_mid, poll_mid_with_payload},
-	        [UNMASK_LATE] = {poll_late, poll_late_with_payload},
-	        [UNMASK_NEVER] = {poll_amd, poll_amd_with_payload},
-	        [UNMASK_UNTRIED] = {poll_amd, poll_amd_with_payload},
+	        [UNMASK_EARLY] = {poll_early, poll_early_with_payload, poll_early_unpaused},
+	        [UNMASK_MID] = {poll_mid, poll_mid_with_payload, poll_mid_unpaused},
+	        [UNMASK_LATE] = {poll_late, poll_late_with_payload, poll_late_unpaused},
+	        [UNMASK_NEVER] = {poll_amd, poll_amd_with_payload, poll_amd_unpaused},
+	        [UNMASK_UNTRIED] = {poll_amd, poll_amd_with_payload, poll_amd_unpaused},
 	};
-	const struct event *event = &lone->event;
 
-	if (driver->freezes || reloads_itself(lone) || event->attr.fixed_vector ||
-	    lone->code.paired || !period_is_simple(&event->period))
+	if (driver->freezes || !is_simple(lone))
 		return poll_any;
-	if (!driver->control_msr)
-		return lone->payload ? poll_any : poll_without_globals;
-	return lone->payload ? by_order[driver->unmask].with_payload
-	                     : by_order[driver->unmask].plain;
+	if (lone->payload)
+		return driver->control_msr ? by_order[driver->unmask].with_payload : poll_any;
+	if (lone->event.attr.no_pause || !driver->control_msr)
+		return by_order[driver->unmask].unpaused;
+	return by_order[driver->unmask].plain;
 }
 
 /* A payload's hardware sees every overflow while it is open, and not just its own counter's. */

@@ -83,6 +83,7 @@ static void seat(struct counter_driver *driver, struct counter *counter, unsigne
 	counter->number = number;
 	counter->value_msr = counter_value_msr(&driver->unit.caps, number);
 	counter->value_mask = counter_value_mask(&driver->unit.caps, number);
+	counter->sign_in_high_half = (counter->value_mask + 1) >> 33;
 	counter->rdpmc_index = counter_rdpmc_index(number);
 	driver->holders[number] = counter;
 }

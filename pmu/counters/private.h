@@ -56,9 +56,14 @@ ALWAYS_INLINE bool reloads_itself(const struct counter *counter)
 	return counter->payload && counter->payload->drain;
 }
 
-ALWAYS_INLINE void counter_book(struct counter *counter, uint64_t value)
+ALWAYS_INLINE uint64_t counter_unbooked(const struct counter *counter, uint64_t value)
 {
-	period_book(&counter->event.period, (value - counter->booked) & counter->value_mask);
+	return (value - counter->booked) & counter->value_mask;
+}
+
+static inline void counter_book(struct counter *counter, uint64_t value)
+{
+	period_book(&counter->event.period, counter_unbooked(counter, value));
 	counter->booked = value;
 }
 

@@ -171,7 +171,7 @@ uint64_t counter_read(struct event *event)
 	do {
 		total = ONCE(event->period.total);
 		compiler_barrier();
-		unbooked = (rdpmc(counter->rdpmc_index) - counter->booked) & counter->value_mask;
+		unbooked = counter_unbooked(counter, rdpmc(counter->rdpmc_index));
 		compiler_barrier();
 	} while (total != ONCE(event->period.total));
 	return total + unbooked;

@@ -9,7 +9,8 @@
 struct manner {
 	const struct ibs_engine *engine;
 	uint32_t features, quirks;
-	bool sifts; /* software finishes what the latency filter began */
+	bool ip_only;
+	bool heeds_attr; /* it looks there for ip_only, and for a latency filter */
 };
 
 ALWAYS_INLINE struct manner manner_of(const struct ibs_engine *engine)
@@ -17,7 +18,7 @@ ALWAYS_INLINE struct manner manner_of(const struct ibs_engine *engine)
 	return (struct manner){.engine = engine,
 	                       .features = ibs_caps.features,
 	                       .quirks = ibs_caps.quirks,
-	                       .sifts = true};
+	                       .heeds_attr = true};
 }
 
 ALWAYS_INLINE bool is_op(struct manner manner)
@@ -57,7 +58,7 @@ ALWAYS_INLINE void arm(const struct ibs_event *ibs, struct manner manner, uint64
 		wrmsr(MSR_IBS_OP_DATA3, 0);
 	wrmsr(manner.engine->control_msr, ibs->arming | carried);
 	if (manner.features & IBS_CAP_CTL2)
-		wrmsr(manner.engine->control2_msr, ibs->request.control2);
+		wrmsr_from(manner.engine->control2_msr, &ibs->request.control2);
 }
 
 void ibs_arm(struct ibs_event *ibs)
@@ -88,6 +89,7 @@ ALWAYS_INLINE bool end_piece(struct ibs_event *ibs, struct manner manner, uint64
 		return false;
 	if (likely(period_repeat(period)))
 		return true;
+	compiler_barrier(); /* else the loads below are hoisted into the short cut */
 	period_book(period, period->armed);
 
 	const bool due = period->armed && period_due(period);
@@ -108,13 +110,29 @@ ALWAYS_INLINE uint64_t *begin_sample(struct ibs_event *ibs, const struct iret_fr
 	return sample->words;
 }
 
+/* The registers that OpData3 says are filled. */
+ALWAYS_INLINE void capture_memory(uint64_t *words, uint64_t data3, uint32_t features)
+{
+	if (!(data3 & (IBS_DATA3_LOAD | IBS_DATA3_STORE | IBS_DATA3_LINEAR_VALID |
+	               IBS_DATA3_PHYSICAL_VALID)))
+		return;
+	if (ibs_op_fills_data2(features, data3))
+		rdmsr_to(MSR_IBS_OP_DATA2, &words[IBS_OP_REG_DATA2]);
+	if (data3 & IBS_DATA3_LINEAR_VALID)
+		rdmsr_to(MSR_IBS_OP_LINEAR, &words[IBS_OP_REG_LINEAR]);
+	if (data3 & IBS_DATA3_PHYSICAL_VALID)
+		rdmsr_to(MSR_IBS_OP_PHYSICAL, &words[IBS_OP_REG_PHYSICAL]);
+}
+
 /* Like the next, it reads only the registers that the sample filled. */
 ALWAYS_INLINE void take_op(struct ibs_event *ibs, struct manner manner,
                            const struct iret_frame *interrupted, uint64_t control)
 {
-	const uint64_t data3 = rdmsr(MSR_IBS_OP_DATA3);
+	/* The hardware filters latencies in steps, and software does the rest. */
+	const bool sifts = manner.heeds_attr && ibs->request.least_latency;
+	uint64_t data3 = sifts ? rdmsr(MSR_IBS_OP_DATA3) : 0;
 
-	if (manner.sifts && ibs_op_miss_latency(data3) < ibs->request.least_latency) {
+	if (sifts && ibs_op_miss_latency(data3) < ibs->request.least_latency) {
 		ibs->event.discarded++;
 		return;
 	}
@@ -122,20 +140,21 @@ ALWAYS_INLINE void take_op(struct ibs_event *ibs, struct manner manner,
 
 	if (unlikely(!words))
 		return;
-	const uint64_t data = rdmsr(MSR_IBS_OP_DATA);
+	const uint32_t data_high = rdmsr_to(MSR_IBS_OP_DATA, &words[IBS_OP_REG_DATA]).high;
 
-	words[IBS_OP_REG_DATA] = data;
-	words[IBS_OP_REG_DATA3] = data3;
-	if (!(manner.features & IBS_CAP_RIP_INVALID) || likely(!(data & IBS_DATA_RIP_INVALID)))
+	if (!(manner.features & IBS_CAP_RIP_INVALID) ||
+	    likely(!(data_high & IBS_DATA_RIP_INVALID >> 32)))
 		rdmsr_to(MSR_IBS_OP_RIP, &words[IBS_OP_REG_RIP]);
-	if ((manner.features & IBS_CAP_BRANCH_TARGET) && (data & IBS_DATA_BRANCH))
+	/* The other words stay 0, as the ring began: no access, and no target. */
+	if (manner.ip_only || (manner.heeds_attr && ibs->event.attr.ip_only))
+		return;
+	if ((manner.features & IBS_CAP_BRANCH_TARGET) && (data_high & IBS_DATA_BRANCH >> 32))
 		rdmsr_to(MSR_IBS_OP_TARGET, &words[IBS_OP_REG_TARGET]);
-	if (ibs_op_fills_data2(manner.features, data3))
-		rdmsr_to(MSR_IBS_OP_DATA2, &words[IBS_OP_REG_DATA2]);
-	if (data3 & IBS_DATA3_LINEAR_VALID)
-		rdmsr_to(MSR_IBS_OP_LINEAR, &words[IBS_OP_REG_LINEAR]);
-	if (data3 & IBS_DATA3_PHYSICAL_VALID)
-		rdmsr_to(MSR_IBS_OP_PHYSICAL, &words[IBS_OP_REG_PHYSICAL]);
+	if (sifts)
+		words[IBS_OP_REG_DATA3] = data3;
+	else
+		data3 = rdmsr_to(MSR_IBS_OP_DATA3, &words[IBS_OP_REG_DATA3]).low;
+	capture_memory(words, data3, manner.features);
 	if (manner.features & IBS_CAP_DATA4)
 		rdmsr_to(MSR_IBS_OP_DATA4, &words[IBS_OP_REG_DATA4]);
 }
@@ -198,6 +217,8 @@ ALWAYS_INLINE unsigned poll(struct ibs_event *ibs, const struct iret_frame *inte
 HANDLER(poll_fetch, manner_of(&ibs_fetch_engine))
 HANDLER(poll_op, manner_of(&ibs_op_engine))
 HANDLER(poll_zen_op, (struct manner){.engine = &ibs_op_engine, .features = ZEN_FEATURES})
+HANDLER(poll_zen_ip,
+        (struct manner){.engine = &ibs_op_engine, .features = ZEN_FEATURES, .ip_only = true})
 HANDLER(poll_zen6_op, (struct manner){.engine = &ibs_op_engine, .features = ZEN6_FEATURES})
 
 nmi_poll *ibs_handler_for(const struct ibs_event *ibs)
@@ -207,8 +228,8 @@ nmi_poll *ibs_handler_for(const struct ibs_event *ibs)
 	if ((ibs_caps.quirks & OP_QUIRKS) || ibs->request.least_latency)
 		return poll_op;
 	if ((ibs_caps.features & OP_FEATURES) == ZEN_FEATURES)
-		return poll_zen_op;
-	if ((ibs_caps.features & OP_FEATURES) == ZEN6_FEATURES)
+		return ibs->event.attr.ip_only ? poll_zen_ip : poll_zen_op;
+	if ((ibs_caps.features & OP_FEATURES) == ZEN6_FEATURES && !ibs->event.attr.ip_only)
 		return poll_zen6_op;
 	return poll_op;
 }

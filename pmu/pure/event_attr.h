@@ -66,6 +66,10 @@ struct event_attr {
 	size_t ring_slots; /* 0: the default */
 	uint64_t counters; /* the core counters that it may take, a bit for each number; 0: any */
 
+	/* Cheaper samples, which give something up. */
+	bool no_pause; /* a counter is reloaded as it runs, and loses the events meanwhile */
+	bool ip_only;  /* an IBS op has no memory fields and no branch target */
+
 	/* For checks, which must reach what a driver avoids or seldom meets. */
 	uint64_t longest_arming; /* a counter gets its period in pieces no longer; 0: its limit */
 	bool no_workarounds;     /* leave out a filter bit that only an erratum calls for */

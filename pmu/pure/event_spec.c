@@ -55,8 +55,8 @@ char *event_next_part(char **text)
 
 bool event_is_common_term(const char *name)
 {
-	static const char *const names[] = {"config", "config1",  "period",
-	                                    "name",   "counters", "as"};
+	static const char *const names[] = {"config",   "config1", "period",   "name",
+	                                    "counters", "as",      "no_pause", "ip_only"};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (strcasecmp(name, names[i]) == 0)
@@ -134,6 +134,10 @@ static bool parse_term(struct event_spec *spec, char *term, struct error *error)
 		spec->attr.period = value;
 	else if (strcasecmp(name, "counters") == 0)
 		spec->attr.counters = value;
+	else if (strcasecmp(name, "no_pause") == 0)
+		spec->attr.no_pause = value;
+	else if (strcasecmp(name, "ip_only") == 0)
+		spec->attr.ip_only = value;
 	else
 		return add_term(spec, name, value, error);
 	return true;

@@ -49,13 +49,7 @@ PERIOD_INLINE bool period_due(struct period *period)
 	return true;
 }
 
-/* The events up to the next sample, but no fewer than the shortest arming. */
-PERIOD_INLINE uint64_t period_rest(const struct period *period)
-{
-	return period->limits.min + (period->spare >= 0 ? (uint64_t)period->spare : 0);
-}
-
-/* Whether period_next() always gives just that. */
+/* Whether every period is armed in one piece, with no rounding. */
 PERIOD_INLINE bool period_is_simple(const struct period *period)
 {
 	return period->length <= period->limits.max && period->limits.step == 1;
@@ -68,7 +62,7 @@ PERIOD_INLINE bool period_is_simple(const struct period *period)
 PERIOD_INLINE uint64_t period_next(struct period *period)
 {
 	const struct period_limits *limits = &period->limits;
-	uint64_t piece = period_rest(period);
+	uint64_t piece = limits->min + (period->spare > 0 ? (uint64_t)period->spare : 0);
 
 	if (__builtin_expect(piece > limits->max, 0))
 		piece = min_u64(max_u64(piece - limits->max, limits->min), limits->max);
@@ -85,5 +79,22 @@ PERIOD_INLINE bool period_repeat(struct period *period)
 	if (period->armed != period->length)
 		return false;
 	period->total += period->length;
+	return true;
+}
+
+/*
+ * The short cut for a simple period and a counter that has run past what it was armed with. If the
+ * events leave the shortest arming of the next period, this books them and gives the next arming: a
+ * sample is due. Else it changes nothing, and returns false.
+ */
+PERIOD_INLINE bool period_roll_over(struct period *period, uint64_t events, uint64_t *next)
+{
+	const int64_t spare = period->spare - (int64_t)events + (int64_t)period->length;
+
+	if (__builtin_expect(spare < 0, 0))
+		return false;
+	period->total += events;
+	period->spare = spare;
+	*next = period->limits.min + (uint64_t)spare;
 	return true;
 }

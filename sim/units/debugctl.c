@@ -5,6 +5,7 @@
 
 #define MSR_DEBUGCTL 0x1d9
 
+#define UNCORE_PMI BIT(13)
 #define RTM_DEBUG BIT(15)
 #define AMD_BITS BITS(5, 0)
 #define INTEL_BITS (BITS(1, 0) | BITS(14, 6))
@@ -46,4 +47,12 @@ static enum msr_result write_msr(struct cpu *cpu, void *state G_GNUC_UNUSED, uin
 	return MSR_DONE;
 }
 
-UNIT(debugctl_unit, .name = "DEBUGCTL", .read_msr = read_msr, .write_msr = write_msr);
+/* Firmware has left a bit set that belongs to neither the counters nor the branch records. */
+static void reset(struct cpu *cpu, void *state G_GNUC_UNUSED)
+{
+	if (machine.options.noisy && cpu->id.vendor == VENDOR_INTEL)
+		cpu->debugctl |= UNCORE_PMI;
+}
+
+UNIT(debugctl_unit, .name = "DEBUGCTL", .reset = reset, .read_msr = read_msr,
+     .write_msr = write_msr);

@@ -7,6 +7,10 @@ load common
 passes_but() {
 	local profile=$1 noise
 	shift
+	case $profile in
+	sapphirerapids | alderlake | arrowlake | lunarlake | pantherlake) ;;
+	*) set -- "$@" xsaves ;;
+	esac
 	for noise in --noisy --seed=1; do
 		boot 0 --sim "$profile" "$noise" --cpus 1 'tests=lbr.*' samples=3
 		holds '.tests | length >= 24'

@@ -169,3 +169,37 @@ Test(period, agrees_with_a_128_bit_reference)
 		assert_eq(period.total, (uint64_t)plain.total);
 	}
 }
+
+Test(period, rolling_over_agrees_with_the_long_way)
+{
+	uint64_t seed = 7;
+	unsigned rolled = 0;
+
+	for (unsigned round = 0; round < 2000; round++) {
+		const struct period_limits limits = {2 + random_below(&seed, 40), 1000, 1};
+		struct period slow;
+		struct error error;
+		uint64_t next;
+
+		cr_assert(period_init(&slow, limits, limits.min + random_below(&seed, 200), "test",
+		                      &error));
+		for (unsigned turn = 0; turn < 20; turn++) {
+			const uint64_t events = period_next(&slow) + random_below(&seed, 150);
+			struct period quick = slow;
+			const bool rolls = period_roll_over(&quick, events, &next);
+
+			period_book(&slow, events);
+
+			const bool due = period_due(&slow);
+
+			if (!rolls)
+				continue;
+			rolled++;
+			cr_assert(due);
+			assert_eq(quick.total, slow.total);
+			assert_eq(quick.spare, slow.spare);
+			assert_eq(next, period_next(&slow));
+		}
+	}
+	expect_that(rolled, >, 10000);
+}

@@ -39,15 +39,28 @@ ALWAYS_INLINE uint64_t rdmsr(uint32_t msr)
 	return high << 32 | low;
 }
 
-/* Two stores in place of a shift, an OR and a store: for handlers that only capture. */
-ALWAYS_INLINE void rdmsr_to(uint32_t msr, uint64_t *value)
+struct msr_halves {
+	uint32_t low, high;
+};
+
+/* Two stores in place of a shift, an OR and a store: for handlers, which at most test a bit. */
+ALWAYS_INLINE struct msr_halves rdmsr_to(uint32_t msr, uint64_t *value)
 {
-	uint32_t *halves = (uint32_t *)value;
+	struct msr_halves *stored = (struct msr_halves *)value;
+	struct msr_halves read;
 
 	asm volatile("rdmsr; mov %%eax, %0; mov %%edx, %1"
-	             : "=m"(halves[0]), "=m"(halves[1])
-	             : "c"(msr)
-	             : "rax", "rdx");
+	             : "=m"(stored->low), "=m"(stored->high), "=&a"(read.low), "=&d"(read.high)
+	             : "c"(msr));
+	return read;
+}
+
+/* Likewise, two loads in place of a load, a move and a shift. */
+ALWAYS_INLINE void wrmsr_from(uint32_t msr, const uint64_t *value)
+{
+	const struct msr_halves *halves = (const struct msr_halves *)value;
+
+	asm volatile("wrmsr" : : "c"(msr), "a"(halves->low), "d"(halves->high) : "memory");
 }
 
 ALWAYS_INLINE void wrmsr(uint32_t msr, uint64_t value)
@@ -62,6 +75,14 @@ ALWAYS_INLINE uint64_t rdpmc(uint32_t index)
 
 	asm volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index));
 	return high << 32 | low;
+}
+
+ALWAYS_INLINE uint32_t rdpmc_high(uint32_t index)
+{
+	uint32_t high;
+
+	asm volatile("rdpmc" : "=d"(high) : "c"(index) : "rax");
+	return high;
 }
 
 /* Fenced on both sides: earlier instructions are done, and later ones have not begun. */

@@ -117,16 +117,27 @@ static struct branch_caps legacy_caps(const struct legacy_core *core, bool tsx)
 	return caps;
 }
 
+static bool has_xsave_component(const struct cpuid_source *source, unsigned depth)
+{
+	const struct cpuid_regs features = cpuid_leaf(source, 0xd, 1);
+
+	return (features.eax & CPUID_XSAVES) && (features.ecx & BIT(XSAVE_LBR_COMPONENT)) &&
+	       depth <= BRANCH_MAX_DEPTH &&
+	       cpuid_leaf(source, 0xd, XSAVE_LBR_COMPONENT).eax == XSAVE_LBR_SIZE(depth);
+}
+
 static struct branch_caps arch_caps(const struct cpuid_source *source, bool tsx)
 {
 	const struct cpuid_regs leaf = cpuid_leaf(source, 0x1c, 0);
 	const uint64_t depths = bits(leaf.eax, 7, 0); /* bit n: depth 8(n + 1) */
+	const unsigned depth = 8 * ceil_log2(depths + 1);
 
 	if (!depths)
 		return none("CPUID leaf 0x1c lists no LBR depth", tsx);
 	return (struct branch_caps){
 	        .kind = BRANCH_KIND_ARCH,
-	        .depth = 8 * ceil_log2(depths + 1),
+	        .depth = depth,
+	        .xsaves = has_xsave_component(source, depth),
 	        .from_msr = MSR_ARCH_LBR_FROM,
 	        .to_msr = MSR_ARCH_LBR_TO,
 	        .info_msr = MSR_ARCH_LBR_INFO,

@@ -46,7 +46,8 @@ struct branch_caps {
 
 	bool ring_filter, type_filter, call_stack;
 	bool has_mispredict, has_cycles, has_type, has_tsx_flags;
-	bool tsx; /* HLE or RTM */
+	bool tsx;    /* HLE or RTM */
+	bool xsaves; /* one XSAVES stores the whole stack */
 
 	bool from_quirk;             /* a write to FROM checks bits 62:61 as sign bits */
 	bool jump_filter_hits_calls; /* suppressing jumps removes calls and returns too */

@@ -3,6 +3,7 @@
 #include "lib/options.h"
 #include "pmu/branch/pure/registers.h"
 
+#define NO_INFO_WORDS (BIT(BRANCHES_NO_FLAGS) | BIT(BRANCHES_NO_CYCLES))
 #define RING_WORDS (BIT(BRANCHES_USER) | BIT(BRANCHES_KERNEL))
 
 static const unsigned word_types[] = {
@@ -41,6 +42,7 @@ bool branch_filter_from_words(unsigned words, bool kernel, bool user, struct bra
 	        .kernel = words & RING_WORDS ? words & BIT(BRANCHES_KERNEL) : kernel,
 	        .user = words & RING_WORDS ? words & BIT(BRANCHES_USER) : user,
 	        .call_stack = words & BIT(BRANCHES_STACK),
+	        .addresses_only = (words & NO_INFO_WORDS) == NO_INFO_WORDS,
 	};
 	if (filter->call_stack && types)
 		return refuse(error, "branches=stack goes with u and k, but with no branch type");
@@ -101,6 +103,8 @@ bool branch_filter_encode(const struct branch_caps *caps, const struct branch_fi
 	        .freeze = caps->freeze != BRANCH_FREEZE_NONE && !filter->call_stack,
 	        .sift_types = !filter->call_stack && types != filter->types,
 	        .sift_rings = !caps->ring_filter && filter->kernel != filter->user,
+	        .skips_info = filter->addresses_only && caps->kind == BRANCH_KIND_LEGACY &&
+	                      caps->info_msr,
 	};
 	if (caps->kind == BRANCH_KIND_ARCH)
 		program->control = arch_lbr_ctl(caps, filter, types);

@@ -8,9 +8,10 @@
 #define BRANCH_ANY_CALL (BIT(BRANCH_CALL) | BIT(BRANCH_INDIRECT_CALL))
 
 struct branch_filter {
-	unsigned types;    /* a bit for each enum branch_type; call-stack mode ignores it */
-	bool kernel, user; /* the ring in which a branch ends */
-	bool call_stack;   /* a call pushes a record and a return pops it */
+	unsigned types;      /* a bit for each enum branch_type; call-stack mode ignores it */
+	bool kernel, user;   /* the ring in which a branch ends */
+	bool call_stack;     /* a call pushes a record and a return pops it */
+	bool addresses_only; /* neither flags nor cycles are wanted */
 };
 
 struct branch_program {
@@ -19,6 +20,7 @@ struct branch_program {
 	bool freeze;      /* ask for the freeze on a counter's interrupt */
 	bool sift_types;  /* the hardware lets other types through, for software to drop */
 	bool sift_rings;  /* and likewise other rings */
+	bool skips_info;  /* a sample leaves the INFO registers unread */
 };
 
 /*

@@ -58,6 +58,12 @@
 #define MSR_ARCH_LBR_FROM 0x1500       /* IA32_LBR_0_FROM_IP */
 #define MSR_ARCH_LBR_TO 0x1600         /* IA32_LBR_0_TO_IP */
 
+/* The same registers as a state component of XSAVES. */
+#define CPUID_XSAVES BIT(3) /* leaf 0xD, subleaf 1, EAX */
+#define MSR_XSS 0xda0       /* IA32_XSS */
+#define XSAVE_LBR_COMPONENT 15
+#define XSAVE_LBR_SIZE(depth) (40 + 24 * (depth))
+
 /* AMD's LbrExtV2 and BRS. From and To alternate. */
 #define MSR_AMD_LBR_SELECT 0xc000010e     /* LbrSelect */
 #define MSR_AMD_DEBUG_EXTN_CFG 0xc000010f /* DbgExtnCfg */

@@ -1,5 +1,7 @@
 #include "pmu/branch/pure/stack.h"
 
+_Static_assert(offsetof(struct branch_xsave_area, at) == 0x268, "XSAVES knows this layout");
+
 size_t branch_snapshot_size(const struct branch_caps *caps)
 {
 	const size_t per_slot = 1 + branch_has_to_msr(caps) + (caps->info_msr != 0);
@@ -34,6 +36,18 @@ void branch_records_from_snapshot(const struct branch_caps *caps,
 		if (!branch_records_add(caps, records, snapshot_slot(caps, snapshot, slot)))
 			break;
 	}
+}
+
+/* XSAVES may write no entries for registers in their initial state, and leave older ones there. */
+void branch_records_from_xsave(const struct branch_caps *caps, const struct branch_xsave_area *area,
+                               struct branch_records *records)
+{
+	records->top = records->count = 0;
+	if (!(area->xstate_bv & BIT(XSAVE_LBR_COMPONENT)))
+		return;
+	for (unsigned age = 0; age < caps->depth; age++)
+		if (!branch_records_add(caps, records, area->at[age]))
+			break;
 }
 
 void branch_stack_decode(const struct branch_caps *caps, const struct branch_records *records,

@@ -12,6 +12,15 @@ struct branch_snapshot {
 	uint64_t registers[3 * BRANCH_MAX_DEPTH];
 };
 
+/* Where XSAVES puts architectural LBR, if it saves nothing else. It must be aligned to 64 bytes. */
+struct branch_xsave_area {
+	uint64_t untouched[64]; /* x87 and SSE state would go here */
+	uint64_t xstate_bv, xcomp_bv, rest_of_header[6];
+	uint64_t control, depth;
+	struct branch_record last_event;
+	struct branch_record at[BRANCH_MAX_DEPTH];
+};
+
 /* The records in use, newest first. */
 struct branch_records {
 	uint64_t top;
@@ -77,6 +86,9 @@ static inline bool branch_records_add(const struct branch_caps *caps,
 void branch_records_from_snapshot(const struct branch_caps *caps,
                                   const struct branch_snapshot *snapshot,
                                   struct branch_records *records);
+
+void branch_records_from_xsave(const struct branch_caps *caps, const struct branch_xsave_area *area,
+                               struct branch_records *records);
 
 void branch_stack_decode(const struct branch_caps *caps, const struct branch_records *records,
                          struct branch_stack *stack);

@@ -80,6 +80,8 @@ static bool check_op(const struct ibs_caps *caps, const struct event_attr *attr,
 {
 	const uint64_t latency = attr->config1 & IBS_CONFIG1_LOAD_LATENCY;
 
+	if (latency && attr->ip_only)
+		return refuse(error, "ldlat needs the latency, which ip_only leaves unread");
 	return check_common(caps, attr,
 	                    IBS_OP_MAX_COUNT | IBS_OP_MAX_COUNT_HIGH | IBS_OP_COUNT_OPS |
 	                            IBS_OP_L3_MISS_ONLY,
