@@ -15,7 +15,9 @@ define install_tree
 	$(QUIET)install -D -t "$(1)/bin" $(BUILD)/pmuscope
 	$(QUIET)install -D -t "$(1)/lib/pmuscope" -m 644 $(LIBEXEC_FILES)
 	$(QUIET)cd "$(1)/lib/pmuscope" && chmod 755 $(notdir $(filter %.sh %/pmuscope-sim,$(LIBEXEC_FILES)))
-	$(QUIET)cp -r $(BUILD)/code "$(1)/lib/pmuscope" && chmod -R u=rwX,go=rX "$(1)/lib/pmuscope/code"
+	$(QUIET)cp -r $(BUILD)/code "$(1)/lib/pmuscope"
+	$(QUIET)test ! -d $(EVENT_TABLES) || cp -r $(EVENT_TABLES) "$(1)/lib/pmuscope"
+	$(QUIET)chmod -R u=rwX,go=rX "$(1)/lib/pmuscope"
 	$(QUIET)install -D -t "$(1)/share/man/man1" -m 644 $(BUILD)/pmuscope.1
 	$(QUIET)install -D -t "$(1)/share/doc/pmuscope" -m 644 LICENSE $(wildcard README.md)
 	$(QUIET)install -D -t "$(1)/share/doc/pmuscope/docs" -m 644 $(wildcard docs/*.*)

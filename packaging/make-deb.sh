@@ -15,6 +15,7 @@ cat >>usr/share/doc/pmuscope/copyright <<'END'
 
 pmuscope.elf and the folder code include parts of newlib, under the licences of Debian's newlib-source.
 pmuscope.iso also holds Debian's GRUB (source package grub2), under the GPL, version 3 or later.
+The folder pmu-events holds the event tables of Linux's perf (source package linux), under the GPL, version 2.
 END
 
 # dpkg-shlibdeps insists on a source package's control file, though an empty one will do.

@@ -6,6 +6,7 @@
 #include "kernel/fault_text.h"
 #include "kernel/report.h"
 #include "kernel/test.h"
+#include "profile/code/load.h"
 
 struct cpuset event_plan_cpus;
 bool event_plan_samples;
@@ -300,6 +301,19 @@ const char *event_plan_why_no_pmu(void)
 	return pmu_why_absent(*name ? name : "cpu") ?: "this machine has no PMU";
 }
 
+/* Such an event counts next to nothing, which would pass for a result. */
+static void warn_of_other_ring(const struct event_spec *spec)
+{
+	const bool in_ring_3 =
+	        options.in_ring_3 &&
+	        (is_for_benchmarks || code_module_find(&user_code, options.workload_name));
+
+	if (in_ring_3 ? spec->attr.exclude_user : spec->attr.exclude_kernel)
+		report_note("warning",
+		            "event '%s' counts only in ring %d, but the workload runs in ring %d",
+		            spec->text, in_ring_3 ? 0 : 3, in_ring_3 ? 3 : 0);
+}
+
 bool event_plan_make(bool for_benchmarks, struct error *error)
 {
 	struct error cause;
@@ -309,9 +323,11 @@ bool event_plan_make(bool for_benchmarks, struct error *error)
 		return false;
 	if (!first_pmu)
 		return true;
-	for (const struct event_spec *spec = list.specs; spec < list.specs + list.count; spec++)
+	for (const struct event_spec *spec = list.specs; spec < list.specs + list.count; spec++) {
 		if (!place(spec, &cause))
 			return refuse_event(spec, &cause, error);
+		warn_of_other_ring(spec);
+	}
 	if (options.branches && !has_core_event())
 		return refuse(error, "branches= needs a core counter among the events");
 	for_each_cpu(cpu, &event_plan_cpus)

@@ -1,6 +1,7 @@
 #include "pmu/pure/event_names.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -83,6 +84,24 @@ static bool lookup_cache(const char *name, uint64_t *config)
 	*config = CACHE_CONFIG(cache, operation < 0 ? CACHE_READ : operation,
 	                       result < 0 ? CACHE_ACCESS : result);
 	return !*name;
+}
+
+bool event_generic_name(size_t index, char name[EVENT_GENERIC_NAME_SIZE])
+{
+	if (index < HARDWARE_EVENTS) {
+		snprintf(name, EVENT_GENERIC_NAME_SIZE, "%s", hardware_names[index][0]);
+		return true;
+	}
+	index -= HARDWARE_EVENTS;
+
+	const size_t cache = index / CACHE_RESULTS / CACHE_OPERATIONS;
+	const size_t operation = index / CACHE_RESULTS % CACHE_OPERATIONS;
+	const bool misses = index % CACHE_RESULTS == CACHE_MISS;
+
+	if (cache < CACHE_IDS)
+		snprintf(name, EVENT_GENERIC_NAME_SIZE, "%s-%s%s", cache_names[cache][0],
+		         operation_names[operation][misses], misses ? "-misses" : "");
+	return cache < CACHE_IDS;
 }
 
 bool event_parse_hex(const char *text, uint64_t *value)

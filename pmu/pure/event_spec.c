@@ -61,6 +61,9 @@ bool event_is_common_term(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (strcasecmp(name, names[i]) == 0)
 			return true;
+	for (size_t i = 0; i < ARRAY_SIZE(perf_terms); i++)
+		if (strcasecmp(name, perf_terms[i].name) == 0)
+			return true;
 	return false;
 }
 

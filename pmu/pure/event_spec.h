@@ -52,7 +52,7 @@ char *event_next_term(char **terms);
 /* Cuts the text at its next slash outside quotes, likewise. */
 char *event_next_part(char **text);
 
-/* Whether every PMU takes the term, as it does period. */
+/* Whether the parser deals with the term itself, as with period, whatever the PMU. */
 bool event_is_common_term(const char *name);
 
 /*

@@ -152,9 +152,9 @@ built_in() {
 	expect 2 pmuscope image -o x.iso events=INST_RETIRED.ANY_P
 	contains "$stderr" "write TABLE::NAME, or name the machine"
 	expect 2 pmuscope image -o x.iso --cpu zen4 events=INST_RETIRED.ANY_P
-	contains "$stderr" "'amd64_fam19h_zen4::INST_RETIRED.ANY_P' libpfm4 says: event not found"
+	contains "$stderr" "'INST_RETIRED.ANY_P' is not among those of zen4"
 	expect 2 pmuscope image -o x.iso --cpu arrowlake events=INST_RETIRED.ANY_P
-	contains "$stderr" "no table for cpu_core"
+	contains "$stderr" "tables lack this CPU"
 	expect 2 pmuscope image -o x.iso --cpu skylake events=cpu_atom/INST_RETIRED.ANY_P/
 	contains "$stderr" "no PMU named cpu_atom"
 	expect 2 pmuscope image -o x.iso events=skx_unc_imc0::UNC_M_CLOCKTICKS

@@ -47,7 +47,7 @@ COMMAND(image, .usage = "-o FILE [OPTION=VALUE...]", .most = ANY_NUMBER,
                                  "LAVA's device type (default: qemu)"),
                        TEXT_FLAG("url", &job.folder_url, "URL",
                                  "the folder from which LAVA fetches the image"),
-                       KERNEL_FLAG(&kernel_path), CODE_FLAGS(&code)))
+                       EVENT_TABLES_FLAG, KERNEL_FLAG(&kernel_path), CODE_FLAGS(&code)))
 {
 	const enum kind kind = choose("--kind", kind_name, KINDS);
 	struct kernel *kernel = kernel_load(kernel_path);

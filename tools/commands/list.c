@@ -3,11 +3,18 @@
 #include "tools/boot/kernel.h"
 #include "tools/command.h"
 #include "tools/each.h"
+#include "tools/events/list.h"
 #include "tools/files.h"
 
-#define SUBJECTS "tests|profiles|faults"
+#define SUBJECTS "tests|profiles|faults|events"
+enum subject {
+	SUBJECT_TESTS,
+	SUBJECT_PROFILES,
+	SUBJECT_FAULTS,
+	SUBJECT_EVENTS
+};
 
-static char *kernel_path;
+static char *kernel_path, *cpu, *format;
 
 static void list_tests(void)
 {
@@ -30,11 +37,31 @@ static void ask_simulator(const char *subject)
 	fputs(lines, stdout);
 }
 
-COMMAND(list, .usage = "[" SUBJECTS "]", .most = 1,
-        .summary = "List the kernel's tests, or the simulator's profiles or faults",
-        .flags = FLAGS(KERNEL_FLAG(&kernel_path)))
+static void list_events(char **words)
 {
-	if (choose("list", arguments->words[0], SUBJECTS) == 0)
+	const bool as_json = choose("--format", format, "text|json");
+	const struct event_machine machine = cpu ? event_machine_named(cpu) : event_machine_here();
+
+	events_list(&machine, words, as_json);
+}
+
+COMMAND(list, .usage = "[tests|profiles|faults|events [WORD...]]", .most = ANY_NUMBER,
+        .summary = "List the kernel's tests, the simulator's profiles or faults, or a CPU's events",
+        .about = "An event is listed if its name or its description holds every WORD.",
+        .flags = FLAGS(KERNEL_FLAG(&kernel_path),
+                       TEXT_FLAG("cpu", &cpu, "PROFILE|DUMP|LOG",
+                                 "whose events (default: this machine's)"),
+                       TEXT_FLAG("sim", &cpu, "PROFILE|DUMP|LOG", "the same, as run spells it"),
+                       EVENT_TABLES_FLAG,
+                       TEXT_FLAG("format", &format, "text|json", "the form of a list of events")))
+{
+	const enum subject subject = choose("list", arguments->words[0], SUBJECTS);
+
+	if (subject != SUBJECT_EVENTS && (arguments->count > 1 || cpu || format))
+		die("only 'list events' takes further words, --cpu or --format");
+	if (subject == SUBJECT_EVENTS)
+		list_events(arguments->words + 1);
+	else if (subject == SUBJECT_TESTS)
 		list_tests();
 	else
 		ask_simulator(arguments->words[0]);

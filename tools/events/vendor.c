@@ -1,165 +1,315 @@
+/* Rewrites events=, so that the kernel sees codes where the user wrote names. */
 #include "tools/events/vendor.h"
 
 #include <inttypes.h>
-#include <perfmon/pfmlib.h>
 
 #include "pmu/counters/pure/terms.h"
+#include "pmu/pure/event_modifiers.h"
 #include "pmu/pure/event_names.h"
-#include "tools/cpu/load.h"
-#include "tools/events/tables.h"
+#include "tools/events/lookup.h"
+#include "tools/events/terms.h"
 #include "tools/status.h"
 
 #define OPTION "events="
-#define RINGS (SELECT_USER | SELECT_KERNEL)
-#define LONGEST_LABEL 56 /* leaves room for the codes in an event's text */
 
-/* One event: NAME, or PMU/NAME,TERMS/MODIFIERS. */
-struct vendor_event {
-	const char *pmu, *name, *terms, *modifiers;
+/* NAME:MODIFIERS, NAME/TERMS/MODIFIERS or PMU/NAME,TERMS/MODIFIERS, taken apart. */
+struct written_event {
+	const char *text;
+	const char *pmu;   /* NULL if it names none */
+	char *name;        /* NULL if it has only terms */
+	const char *label; /* from name=; else NULL */
+	const char *modifiers, *group_modifiers;
+	GString *terms; /* the others, each after a comma */
+	bool has_field; /* one of those sets a field of the event select */
 };
 
-static void start_library(void)
+static void add_term(struct written_event *event, char *term)
 {
-	g_setenv("LIBPFM_ENCODE_INACTIVE", "1", true); /* else only this CPU's table can be used */
+	g_autofree char *key = g_strndup(term, strcspn(term, "="));
+	char *value = term[strlen(key)] ? term + strlen(key) + 1 : NULL;
 
-	const int result = pfm_initialize();
-
-	if (result != PFM_SUCCESS)
-		die("libpfm4: %s", pfm_strerror(result));
-}
-
-static bool library_has_table(const char *table)
-{
-	for (pfm_pmu_t pmu = PFM_PMU_NONE; table && pmu < PFM_PMU_MAX; pmu++) {
-		pfm_pmu_info_t info = {.size = sizeof(info)};
-
-		if (pfm_get_pmu_info(pmu, &info) == PFM_SUCCESS && !strcmp(info.name, table))
-			return true;
+	if (value && g_ascii_strcasecmp(key, "name") == 0) {
+		event->label = value;
+	} else if (value && g_ascii_strcasecmp(key, "event") == 0 && g_ascii_isalpha(*value) &&
+	           !event->name) {
+		event->name = value;
+	} else if (*term && !event->name &&
+	           g_ascii_strncasecmp(event->pmu, "ibs", strlen("ibs")) != 0 &&
+	           (strchr(key, ':') || (!value && !terms_is_switch(key)))) {
+		event->name = term;
+	} else if (*term) {
+		g_string_append_printf(event->terms, ",%s", term);
+		event->has_field |= counter_is_term(key);
 	}
-	return false;
 }
 
-static bool is_core_event(int index)
+/* libpfm4's modifiers stay with the name. Its e means edge, and is taken so. */
+static const char *cut_modifiers(char *name)
 {
-	pfm_event_info_t event = {.size = sizeof(event)};
-	pfm_pmu_info_t pmu = {.size = sizeof(pmu)};
+	char *colon = strrchr(name, ':');
 
-	return pfm_get_event_info(index, PFM_OS_NONE, &event) == PFM_SUCCESS &&
-	       pfm_get_pmu_info(event.pmu, &pmu) == PFM_SUCCESS && pmu.type == PFM_PMU_TYPE_CORE;
+	if (!colon || colon == name || colon[-1] == ':' || strchr(colon, 'e') ||
+	    colon[1 + strspn(colon + 1, EVENT_MODIFIER_LETTERS)])
+		return "";
+	*colon = '\0';
+	return colon + 1;
 }
 
-/* `full_name` is what libpfm4 is asked for. */
-static void append_raw(GString *out, const struct vendor_event *event, const char *pmu,
-                       const char *full_name)
+/* Cuts `text` up. False if it is malformed: the kernel's parser then says how. */
+static bool take_apart(char *text, struct written_event *event)
 {
-	uint64_t codes[4] = {0};
-	pfm_pmu_encode_arg_t encoding = {
-	        .size = sizeof(encoding), .codes = codes, .count = ARRAY_SIZE(codes)};
-	const int result =
-	        pfm_get_os_event_encoding(full_name, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &encoding);
-	const uint64_t rings = codes[0] & RINGS;
+	char *first = event_next_part(&text);
+	char *terms = event_next_part(&text);
 
-	if (result != PFM_SUCCESS)
-		die("event '%s' is no generic name, rHEX or PMU/TERMS/, and of '%s' libpfm4 says: "
-		    "%s",
-		    event->name, full_name, pfm_strerror(result));
-	if (!is_core_event(encoding.idx))
-		die("event '%s' is no core event; give it as PMU/TERMS/", event->name);
-	if (!rings)
-		die("event '%s' counts in no ring; add :u or :k", event->name);
-	g_string_append_printf(out, "%s/config=0x%" PRIx64, pmu,
-	                       codes[0] & ~(RINGS | SELECT_INTERRUPT | SELECT_ENABLE));
-	if (encoding.count > 1)
-		g_string_append_printf(out, ",config1=0x%" PRIx64, codes[1]);
-	g_string_append_printf(out, ",name=%.*s%s%s/%s", LONGEST_LABEL, event->name,
-	                       *event->terms ? "," : "", event->terms,
-	                       *event->modifiers || rings == RINGS ? event->modifiers
-	                       : rings == SELECT_USER              ? "u"
-	                                                           : "k");
-}
-
-/* One raw event for each core type that the event is meant for, since their codes differ. */
-static void append_for_machine(GString *out, const struct vendor_event *event, const char *cpu)
-{
-	g_autoptr(CpuidDump) dump = dump_from_profile_or_file(cpu);
-	const struct core_types types = core_types_of(dump);
-	const size_t began = out->len;
-
-	for (const struct core_type *type = types.at; type < types.at + types.count; type++) {
-		const char *pmu = type->caps.pmu_name;
-		const char *table = event_table_of(type);
-
-		if (g_ascii_strcasecmp(event->pmu, "cpu") && g_ascii_strcasecmp(event->pmu, pmu))
-			continue;
-		if (!library_has_table(table))
-			die("event '%s' is no generic name, and this libpfm4 has no table for %s "
-			    "of "
-			    "%s; use rHEX, or choose a table with %s/TABLE::NAME/",
-			    event->name, pmu, cpu, pmu);
-
-		g_autofree char *full_name = g_strconcat(table, "::", event->name, NULL);
-
-		g_string_append(out, out->len > began ? "," : "");
-		append_raw(out, event, pmu, full_name);
+	if (!terms) {
+		event->name = first;
+		event->modifiers = cut_modifiers(first);
+		return *first;
 	}
-	if (out->len == began)
-		die("event '%s': %s has no PMU named %s", event->name, cpu, event->pmu);
-}
-
-static void append_vendor_event(GString *out, const struct vendor_event *event,
-                                struct event_target target)
-{
-	start_library();
-	if (strstr(event->name, "::") || (!target.cpu && target.is_host))
-		append_raw(out, event, event->pmu, event->name);
-	else if (target.cpu)
-		append_for_machine(out, event, target.cpu);
+	if (!text)
+		return false;
+	event->modifiers = text + (*text == ':');
+	if (terms_is_pmu(first))
+		event->pmu = first;
 	else
-		die("event '%s' is no generic name, rHEX or PMU/TERMS/; for a vendor's name "
-		    "write TABLE::NAME, or name the machine (run --sim, image --cpu)",
-		    event->name);
+		event->name = first;
+	while (terms)
+		add_term(event, event_next_term(&terms));
+	return *first;
 }
 
-/* Anything else, a malformed event included, is left to the kernel's parser. */
-static bool is_vendor_name(const char *name)
+static bool is_core(const char *pmu)
 {
-	g_autofree char *stem = g_strndup(name, strcspn(name, ":="));
-	struct event_attr ignored;
-
-	return strstr(name, "::") || (*stem && name[strlen(stem)] != '=' &&
-	                              !event_name_lookup(stem, &ignored) && !counter_is_term(stem));
+	return g_ascii_strncasecmp(pmu, "cpu", strlen("cpu")) == 0;
 }
 
-/* Cuts `text` up. */
-static bool parse_vendor_event(char *text, struct vendor_event *event)
+static void append_label(GString *out, const char *term, const char *label)
 {
-	*event = (struct vendor_event){.pmu = "cpu", .name = text, .terms = "", .modifiers = ""};
-	if (strchr(text, '/')) {
-		event->pmu = strsep(&text, "/");
+	g_string_append_printf(out, ",%s=", term);
+	for (; *label; label++)
+		if (strchr(",/", *label))
+			g_string_append_printf(out, "%%%02X", *label);
+		else if (*label != '\'')
+			g_string_append_c(out, *label);
+}
 
-		char *terms = strsep(&text, "/");
+/* An event is labelled as it was written, but cpu/VENDOR.NAME/ by the name alone. */
+static void append_ending(GString *out, const struct written_event *event, const char *rings)
+{
+	const bool by_name = event->pmu && is_core(event->pmu) && strpbrk(event->name, "._:");
 
-		event->name = strsep(&terms, ",");
-		event->terms = terms ?: "";
-		event->modifiers = text;
+	append_label(out, "name", event->label ?: (by_name ? event->name : event->text));
+	if (by_name && !event->label)
+		append_label(out, "as", event->text);
+	g_string_append_printf(out, "%s/%s%s", event->terms->str, rings, event->modifiers);
+}
+
+static void append_core(GString *out, const struct written_event *event, const char *pmu,
+                        const struct event_code *code)
+{
+	if (code->msr == MSR_PEBS_LD_LAT_THRESHOLD && !strpbrk(event->modifiers, "pP") &&
+	    !strpbrk(event->group_modifiers, "pP"))
+		die("event '%s' counts only while PEBS records it; add the modifier p, and a "
+		    "period",
+		    event->text);
+	g_string_append_printf(out, "%s/config=0x%" PRIx64, pmu, code->config);
+	if (code->config1)
+		g_string_append_printf(out, ",config1=0x%" PRIx64, code->config1);
+	if (code->counters)
+		g_string_append_printf(out, ",counters=0x%" PRIx64,
+		                       code->counters | FIXED_COUNTERS);
+	append_ending(out, event, code->rings);
+}
+
+static bool is_meant(const struct written_event *event, const char *pmu)
+{
+	return !event->pmu || event_pmu_is_kind(event->pmu, pmu);
+}
+
+static bool append_uncore(GString *out, const struct written_event *event,
+                          const struct event_machine *machine, const char *name)
+{
+	const struct perf_event *found = lookup_uncore_event(machine, name);
+	struct error error;
+
+	if (!found)
+		return false;
+	if (!is_meant(event, found->pmu))
+		die("event '%s': %s is an event of %s", event->text, name, found->pmu);
+	if (!event_machine_takes_uncore(machine, found, &error))
+		die("event '%s': %s", event->text, error.text);
+	g_string_append_printf(out, "%s/%s", event->pmu ?: found->pmu, found->terms);
+	if (found->counters)
+		g_string_append_printf(out, ",counters=0x%" PRIx64, found->counters);
+	append_ending(out, event, "");
+	return true;
+}
+
+static bool same_code(const struct event_code *a, const struct event_code *b)
+{
+	return a->config == b->config && a->config1 == b->config1 && a->counters == b->counters;
+}
+
+/* One event for each core type that has it, or one for all where their codes agree. */
+static void append_for_cores(GString *out, const struct written_event *event,
+                             const struct event_machine *machine, const char *name)
+{
+	struct event_code codes[MAX_CORE_TYPES];
+	const char *pmus[MAX_CORE_TYPES];
+	struct error error, refusal = {""}, unknown = {""};
+	unsigned meant = 0, found = 0, alike = 0;
+
+	for (const struct event_core *core = machine->cores;
+	     core < machine->cores + machine->core_count; core++) {
+		if (!is_meant(event, core->pmu))
+			continue;
+		meant++;
+
+		const enum lookup result =
+		        lookup_core_event(machine, core, name, &codes[found], &error);
+
+		if (result == LOOKUP_FOUND) {
+			alike += same_code(&codes[0], &codes[found]);
+			pmus[found++] = core->pmu;
+		} else if (result == LOOKUP_REFUSED) {
+			refusal = error;
+		} else if (*error.text) {
+			unknown = error;
+		}
 	}
-	return event->modifiers && g_ascii_strncasecmp(event->pmu, "cpu", strlen("cpu")) == 0 &&
-	       is_vendor_name(event->name);
+	if (!meant && is_core(event->pmu))
+		die("event '%s': %s has no PMU named %s", event->text, machine->name, event->pmu);
+	if (!found && *refusal.text)
+		die("event '%s': %s", event->text, refusal.text);
+	if (!found && *unknown.text && (strchr(name, ':') || !machine->table))
+		die("event '%s': %s%s", event->text, unknown.text, lookup_advice(machine, name));
+	if (!found)
+		die("event '%s' is not among those of %s%s", event->text, machine->name,
+		    lookup_advice(machine, name));
+	if (found < meant)
+		say("event '%s' is left out on the core types that lack it", event->text);
+	if (found > 1 && alike == machine->core_count) {
+		pmus[0] = "cpu";
+		found = 1;
+	}
+	for (unsigned i = 0; i < found; i++) {
+		g_string_append(out, i ? "," : "");
+		append_core(out, event, pmus[i], &codes[i]);
+	}
+}
+
+static const struct event_machine *machine_of(struct event_target target)
+{
+	static struct event_machine machine; /* a command has one target */
+
+	if (!machine.name && target.cpu)
+		machine = event_machine_named(target.cpu);
+	else if (!machine.name && target.is_host)
+		machine = event_machine_here();
+	return machine.name ? &machine : NULL;
+}
+
+static void append_named(GString *out, const struct written_event *event,
+                         struct event_target target)
+{
+	const char *colons = strstr(event->name, "::");
+	const char *name = colons ? colons + 2 : event->name;
+	g_autofree char *table = g_strndup(event->name, colons ? colons - event->name : 0);
+	const struct event_machine *machine = NULL;
+	g_autofree char *pmus = terms_nearest_pmus(name);
+	struct event_machine of_table;
+
+	if (colons) {
+		of_table = event_machine_of_table(table, event->pmu ?: "cpu");
+		machine = &of_table;
+	} else {
+		machine = machine_of(target);
+	}
+	if (!event->pmu && strchr(event->text, '/') && *pmus)
+		die("event '%s': no PMU is named %s%s", event->text, name, pmus);
+	if (!machine)
+		die("event '%s' is no generic name, rHEX or PMU/TERMS/%s", event->text,
+		    lookup_advice(NULL, name));
+	if (!append_uncore(out, event, machine, name))
+		append_for_cores(out, event, machine, name);
+}
+
+static bool kernel_knows(const struct written_event *event)
+{
+	g_autofree char *stem = g_strndup(event->name, event->name ? strcspn(event->name, ":") : 0);
+	struct event_attr attr;
+
+	return !event->name || (!strstr(event->name, "::") && event_name_lookup(stem, &attr) &&
+	                        (attr.type != EVENT_TYPE_HARDWARE || !event->has_field));
+}
+
+/* All that changes in it is a quoted label. */
+static void append_as_written(GString *out, const char *text)
+{
+	bool quoted = false;
+
+	for (; *text; text++)
+		if (*text == '\'')
+			quoted = !quoted;
+		else if (quoted && strchr(",/", *text))
+			g_string_append_printf(out, "%%%02X", *text);
+		else
+			g_string_append_c(out, *text);
+}
+
+static void check_terms(const struct written_event *event, struct event_target target)
+{
+	const struct event_format *formats = event->pmu ? terms_of(event->pmu) : NULL;
+	const bool is_numeric = event->pmu && strchr(event->pmu, '=');
+
+	if (event->pmu && !formats && !is_numeric && target.cpu)
+		formats = event_machine_uncore_terms(machine_of(target), event->pmu);
+	if (formats)
+		terms_check(event->text, formats, event->terms->str);
+}
+
+static void append_event(GString *out, const char *text, const char *group_modifiers,
+                         struct event_target target)
+{
+	g_autofree char *pieces = g_strdup(text);
+	g_autoptr(GString) terms = g_string_new("");
+	struct written_event event = {
+	        .text = text, .group_modifiers = group_modifiers, .terms = terms};
+
+	if (!take_apart(pieces, &event)) {
+		append_as_written(out, text);
+		return;
+	}
+	check_terms(&event, target);
+	if (kernel_knows(&event))
+		append_as_written(out, text);
+	else
+		append_named(out, &event, target);
 }
 
 static char *encode_list(const char *text, struct event_target target)
 {
 	GString *out = g_string_new(OPTION);
+	g_autofree char *group_modifiers = g_strdup("");
 
 	while (*text) {
-		const size_t length = event_text_length(text) ?: 1; /* or a comma or a brace */
-		g_autofree char *pieces = g_strndup(text, length);
-		struct vendor_event event;
+		size_t length = event_text_length(text);
+		g_autofree char *event = g_strndup(text, length);
 
-		if (event_text_length(text) && parse_vendor_event(pieces, &event))
-			append_vendor_event(out, &event, target);
-		else
-			g_string_append_len(out, text, length);
+		if (length && text[length] != '{') {
+			append_event(out, event, group_modifiers, target);
+		} else {
+			/* A comma, a group's name and brace, or its end with the modifiers. */
+			const char *end = strchrnul(text, '}');
+
+			length = *text == '}' ? strcspn(text, ",") : length + 1;
+			if (*text != ',') {
+				g_free(group_modifiers);
+				group_modifiers =
+				        g_strndup(end, *text == '}' ? 0 : strcspn(end, ","));
+			}
+			g_string_append_len(out, text, (gssize)length);
+		}
 		text += length;
 	}
 	return g_string_free(out, false);
@@ -167,7 +317,11 @@ static char *encode_list(const char *text, struct event_target target)
 
 char *vendor_events_encode(const char *line, struct event_target target)
 {
-	g_auto(GStrv) words = g_strsplit(line, " ", 0);
+	/* perf allows a space after the comma between two events. */
+	g_autoptr(GRegex) spaced =
+	        g_regex_new("(?i)(?:(?<!\\S)" OPTION "|\\G(?!^))\\S*,\\K +", 0, 0, NULL);
+	g_autofree char *joined = g_regex_replace_literal(spaced, line, -1, 0, "", 0, NULL);
+	g_auto(GStrv) words = g_strsplit(joined ?: line, " ", 0);
 
 	for (char **word = words; *word; word++) {
 		if (g_ascii_strncasecmp(*word, OPTION, strlen(OPTION)) != 0)

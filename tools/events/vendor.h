@@ -1,7 +1,7 @@
 /* Vendor event names, such as INST_RETIRED.ANY_P. The kernel has no tables of them. */
 #pragma once
 
-#include <stdbool.h>
+#include "tools/events/perf_table.h"
 
 /* The machine that the events are for. An event written TABLE::NAME needs none. */
 struct event_target {
