@@ -19,7 +19,7 @@ static void record_lead(unsigned branches)
 CHECK(lbr_chain_order, .name = "lbr.chain", .needs = has_running_branch_records,
       .about = "A known chain of branches is recorded newest first, with exact addresses and types")
 {
-	struct branch_stack stack;
+	struct branch_stack stack = {0};
 
 	test_acquire_branches(BIT(BRANCHES_ANY));
 	for (unsigned lead = 1; lead <= branch_caps()->depth; lead++) {
