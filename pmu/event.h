@@ -85,7 +85,7 @@ void event_close_all(void);
 ALWAYS_INLINE void event_begin_burst(struct event *event)
 {
 	event->burst_began = tsc_now();
-	ONCE(event->burst_left) = EVENT_BURST;
+	ONCE(event->burst_left) = event->attr.burst ?: EVENT_BURST;
 }
 
 /*

@@ -54,6 +54,7 @@ static bool make_attr(const struct event_spec *spec, const struct pmu *pmu, stru
 	if (pmu->kind == PMU_CORE)
 		attr->branches = options.branches;
 	attr->ring_slots = ring_slots;
+	attr->burst = ring_slots > EVENT_BURST ? ring_slots : 0;
 	return true;
 }
 

@@ -64,6 +64,7 @@ struct event_attr {
 	bool fixed_vector; /* interrupt on VECTOR_TIMED, not by NMI */
 	unsigned branches; /* a bit for each enum branch_word; 0: no branch stack */
 	size_t ring_slots; /* 0: the default */
+	int burst;         /* interrupts between two polls before it is throttled; 0: EVENT_BURST */
 	uint64_t counters; /* the core counters that it may take, a bit for each number; 0: any */
 
 	/* Cheaper samples, which give something up. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "kernel/option_effects.h"
 #include "kernel/runner.h"
 #include "profile/code/count.h"
 #include "profile/code/pace.h"
@@ -82,17 +83,19 @@ static void measure(void *argument)
 		observe_here(benchmark);
 }
 
+static bool is_asked_for(void)
+{
+	return !options.tests && !options.workload_name;
+}
+
 static void run(void)
 {
 	const struct code_benchmark *benchmark =
 	        code_module_find(&user_code, running_test->name + strlen(CODE_TEST_PREFIX));
 
+	if (options.duration_ns && is_asked_for() && !event_plan_samples)
+		report_no_effect("duration", "samples= sets how often the code runs");
 	code_protect(benchmark, measure, (void *)benchmark);
-}
-
-static bool is_asked_for(void)
-{
-	return !options.tests && !options.workload_name;
 }
 
 bool code_add_tests(void)

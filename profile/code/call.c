@@ -141,5 +141,6 @@ void code_protect(const struct code_benchmark *benchmark, void (*function)(void 
 	if (fault.kind == FAULT_CANCELLED)
 		fault_pass_on(&fault);
 	REQUIRE(completed, CODE_FUNCTION_PREFIX "%s: %s%s", benchmark->name,
-	        fault_describe(&fault).text, likely_cause(&fault));
+	        fault.kind == FAULT_REFUSED ? fault.why : fault_describe(&fault).text,
+	        likely_cause(&fault));
 }

@@ -6,6 +6,7 @@
 #include "arch/x86/cpu/symbols.h"
 #include "arch/x86/cpu/user.h"
 #include "arch/x86/memory/pages.h"
+#include "arch/x86/smp/watchdog.h"
 #include "kernel/known_code.h"
 #include "kernel/test.h"
 #include "profile/code/harness.h"
@@ -142,20 +143,31 @@ bool code_load(struct error *error)
 	return true;
 }
 
+/* Many GiB take longer than the watchdog waits. */
+static void zero(uint8_t *memory, uint64_t size)
+{
+	for (uint64_t done = 0; done < size; done += MIB) {
+		memset(memory + done, 0, min_u64(size - done, MIB));
+		watchdog_feed();
+	}
+}
+
 void code_restore(void)
 {
 	const uint64_t start = user_code.header->writable_start - CODE_IMAGE;
 	const uint64_t filled = max_u64(start, user_code.header->image_size);
 
 	memcpy(image + start, user_code.image + start, filled - start);
-	memset(image + filled, 0, image_size() - filled);
-	memset((void *)CODE_SCRATCH, 0, scratch_size());
+	zero(image + filled, image_size() - filled);
+	zero((void *)CODE_SCRATCH, scratch_size());
 }
 
 static void flush_lines(uint64_t start, uint64_t size)
 {
-	for (uint64_t line = start; line < start + size; line += CACHE_LINE)
+	for (uint64_t line = start; line < start + size; line += CACHE_LINE) {
 		cache_flush_line((const void *)line);
+		watchdog_feed();
+	}
 }
 
 /* A hypervisor may pass over WBINVD, but cannot pass over CLFLUSH. */

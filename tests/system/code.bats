@@ -241,3 +241,14 @@ faults_cost_one_benchmark_each() {
 	contains "$stderr" 'not the code that ran'
 	absent other.data
 }
+
+@test "a profile covers the whole of a call that outlasts an ordinary ring" {
+	cat >halves.S <<-'END'
+		.globl bench_halves, first, second
+		bench_halves: mov $1000000, %ecx
+		first: dec %ecx; jnz first; mov $1000000, %ecx
+		second: dec %ecx; jnz second; ret
+	END
+	simulate 0 zen3 --code halves.S workload=halves events=instructions period=1001
+	holds '[.tables.profile[] | select(.percent > 45).symbol] | sort == ["first", "second"]'
+}

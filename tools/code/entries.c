@@ -173,6 +173,6 @@ GString *entries_write(const struct code_request *request, const GArray *functio
 		add_snippet(out, request);
 	else if (!g_hash_table_size(seen))
 		die("the code has no benchmark: define a function void " CODE_FUNCTION_PREFIX
-		    "NAME(void *scratch), and not as static");
+		    "NAME(void *scratch), not static, and in C++ extern \"C\"");
 	return out;
 }

@@ -62,7 +62,8 @@ char *toolchain_compile(const char *source, char **cflags)
 	g_autofree char *name = g_strconcat(base, ".o", NULL);
 	char *object = toolchain_path(name);
 
-	ADD(command, "-O2", "-g", "-fno-pie", "-fno-stack-protector", "-fcf-protection=none");
+	ADD(command, "-O2", "-g", "-fno-pie", "-fno-stack-protector", "-fcf-protection=none",
+	    "-U_FORTIFY_SOURCE");
 	/* With a section each, what no benchmark calls is dropped: a main() with printf(), say. */
 	ADD(command, "-ffunction-sections", "-fdata-sections");
 	for (char **flags = cflags; flags && *flags; flags++)
