@@ -194,6 +194,7 @@ VERSION_4=(pmc.in-use pmi.status-set)
 	catches pmi-shared-status pmc.each-cpu
 	catches pmc-jumps-at-wrap pmi.exact
 	catches pmi-lost pmi.once
+	catches pmi-none pmi.each-counter
 	catches pmi-none pmi.period
 	catches pmi-none pmi.vector
 	catches pmi-none pmi.latency

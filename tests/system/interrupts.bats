@@ -65,12 +65,20 @@ mutant() {
 	mutant 1 nmi-always-late tests=nmi.unknown,nmi.late
 	verdict nmi.unknown fail
 	verdict nmi.late fail
+	mutant 1 nmi-polls-one-source tests=nmi.sources
+	verdict nmi.sources fail
 	mutant 1 nmi-doubled tests=nmi.none-lost -- -icount shift=10,sleep=off
 	contains "$output" 'the number of NMIs that reach CPU 0 is 201, expected 200'
 	mutant 1 nmi-lost tests=nmi.none-lost,nmi.self samples=200 -- -icount shift=10,sleep=off
 	verdict nmi.none-lost fail
 	contains "$output" "the guest may have stalled, and the check runs again"
 	holds '.measurements[0].lost > 0'
+}
+
+@test "unknown NMIs that leave the interrupted code no time fail the test, and the run goes on" {
+	mutant 1 nmi-storm --sim zen4 --cpus 1 tests=irq.ipi,smi.gaps samples=20
+	holds '.tests | map(.verdict) == ["fail", "pass"]'
+	contains "$output" "unknown NMIs came without end"
 }
 
 @test "a test that faults or never ends costs one test, and the report names the place" {

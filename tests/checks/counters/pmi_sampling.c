@@ -7,6 +7,7 @@
 #include "kernel/known_code.h"
 #include "kernel/report.h"
 #include "kernel/test.h"
+#include "tests/rig/counter_registers.h"
 #include "tests/rig/probe.h"
 
 /* At six instructions a cycle, still several times what an interrupt takes. */
@@ -16,19 +17,22 @@
 #define HANDLER_LOSS 100 /* instructions that pass while a running counter is reloaded */
 
 struct outcome {
-	uint64_t total, samples, in_loop;
+	uint64_t total, samples, in_loop, in_order;
 	struct nmi_counts nmis;
 };
 
 static struct outcome run_group(struct event *leader, uint64_t turns)
 {
 	const struct nmi_counts before = nmi_counts_now();
+	uint64_t last_tsc = tsc_now();
 	struct outcome outcome = {.total = count_call(leader, workload_spin, turns)};
 
 	nmi_settle();
 	outcome.nmis = nmi_counts_since(before);
 	for_each_sample(sample, &leader->ring) {
 		outcome.samples++;
+		outcome.in_order += sample->tsc > last_tsc && sample->tsc < tsc_now();
+		last_tsc = sample->tsc;
 		outcome.in_loop += sample->ip == (uintptr_t)workload_spin_loop ||
 		                   sample->ip == (uintptr_t)workload_spin_branch;
 	}
@@ -70,6 +74,8 @@ static struct outcome sample_loop(struct event_attr attr, uint64_t longest)
 	            "the total of a counter that samples a known loop");
 	expect_that(outcome.in_loop, between(outcome.samples * 3 / 4, outcome.samples),
 	            "the number of samples whose RIP is in the loop");
+	expect_that(outcome.in_order, exactly(outcome.samples),
+	            "the number of samples whose TSC follows the last one's");
 	expect_none_unknown(&outcome);
 	return outcome;
 }
@@ -81,6 +87,31 @@ CHECK(pmi_period, .name = "pmi.period", .needs = has_counters,
 
 	expect_that(outcome.nmis.sample, within(1, outcome.samples),
 	            "the number of NMIs that found an overflow");
+}
+
+CHECK(pmi_each_counter, .name = "pmi.each-counter", .needs = has_counters,
+      .about = "Every counter that takes instructions gives one sample a period")
+{
+	for_each_bit(number, this_counter_unit()->usable) {
+		const struct event_attr attr = {.type = EVENT_TYPE_HARDWARE,
+		                                .config = HARDWARE_INSTRUCTIONS,
+		                                .period = PERIOD,
+		                                .counters = BIT(number)};
+		struct error ignored;
+		struct event *event = event_open(&attr, this_cpu_number(), NULL, &ignored);
+
+		if (!event)
+			continue;
+
+		const struct outcome outcome = run_group(event, TURNS / 4);
+
+		/* Tolerance: an SMI that outlasts a period adds to the total, and gives one sample.
+		 */
+		expect_that(outcome.samples,
+		            between(TURNS / 2 / PERIOD - 1, outcome.total / PERIOD + 1),
+		            "the number of samples from %s", value_name(number).text);
+		event_close(event);
+	}
 }
 
 CHECK(pmi_vector, .name = "pmi.vector", .needs = has_counters,

@@ -87,25 +87,122 @@ CHECK(nmi_unknown, .name = "nmi.unknown",
 	}
 }
 
-CHECK(nmi_late, .name = "nmi.late",
-      .about = "An allowance for a late NMI excuses one NMI, and expires")
+/* Sends one NMI more than should be excused, and that one must be unknown. */
+static void expect_excused(unsigned nmis, const char *when)
 {
+	const struct nmi_counts before = nmi_counts_now();
+
+	for (unsigned i = 0; i <= nmis; i++)
+		send_nmi_to_self();
+
+	const struct nmi_counts counts = nmi_counts_since(before);
+
+	test_planted_nmis(1);
+	expect_that(counts.late, exactly(nmis), "the number of NMIs that are booked as late %s",
+	            when);
+	expect_that(counts.unknown, exactly(1), "the number of NMIs that are booked as unknown %s",
+	            when);
+	nmi_forget_late();
+}
+
+/* A source that serves what it is told to, once. */
+struct told_source {
+	struct nmi_source source;
+	unsigned events, polls;
+};
+
+NMI_CODE static unsigned serve_as_told(struct nmi_source *source,
+                                       const struct iret_frame *interrupted)
+{
+	struct told_source *told = CONTAINER_OF(source, struct told_source, source);
+	const unsigned events = told->events;
+
+	(void)interrupted;
+	told->events = 0;
+	told->polls++;
+	return events;
+}
+
+static struct told_source *attach_told_sources(unsigned count)
+{
+	struct told_source *told = test_memory(count * sizeof(*told));
+
+	for (unsigned i = 0; i < count; i++) {
+		told[i].source.poll = serve_as_told;
+		nmi_attach(&nmi_line, &told[i].source);
+	}
+	return told;
+}
+
+static void outlast_the_window(void)
+{
+	delay_until(tsc_now() + LATE_WINDOW + 1);
+}
+
+CHECK(nmi_late, .name = "nmi.late",
+      .about = "An allowance for late NMIs excuses just so many, and expires")
+{
+	struct told_source *told = attach_told_sources(2);
+
 	nmi_allow_late(1);
-	expect_that(send_unclaimed().late, exactly(1),
-	            "the number of late NMIs under an allowance for one");
-	expect_that(send_unclaimed().late, exactly(0),
-	            "the number of late NMIs once the allowance is used");
+	nmi_allow_late(2);
+	outlast_the_window();
+	expect_excused(3, "while two stops are in progress");
+
+	nmi_allow_late(0);
+	told[0].events = 2;
+	told[1].events = 1;
+	send_nmi_to_self();
+	outlast_the_window();
+	expect_excused(2, "after one NMI served three events during a stop");
 
 	nmi_allow_late(1);
 	nmi_limit_late();
-	delay_until(tsc_now() + 2 * LATE_WINDOW);
-	expect_that(send_unclaimed().late, exactly(1),
-	            "the number of late NMIs after a short stall");
+	outlast_the_window();
+	expect_excused(1, "after a stop and a short stall");
 
 	nmi_allow_late(1);
 	nmi_limit_late();
+	outlast_the_window();
+	nmi_allow_late(1);
+	expect_excused(1, "under a new allowance, after an old one expired");
+
+	nmi_allow_late(1);
 	nmi_settle();
-	expect_that(send_unclaimed().late, exactly(0),
-	            "the number of late NMIs once the allowance has expired");
-	test_planted_nmis(2);
+	expect_excused(0, "once the last allowance has been waited out");
+
+	nmi_allow_late(1);
+	nmi_forget_late();
+	expect_excused(0, "once an allowance has been ended");
+}
+
+#define SOURCES 3
+
+static void expect_polled(struct told_source *told, unsigned attached, const char *when)
+{
+	for (unsigned i = 0; i < SOURCES; i++)
+		ONCE(told[i].polls) = 0;
+	test_planted_nmis(1);
+	send_nmi_to_self();
+	for (unsigned i = 0; i < SOURCES; i++)
+		expect_that(ONCE(told[i].polls), exactly(attached >> i & 1),
+		            "the number of polls of source %u %s", i, when);
+}
+
+CHECK(nmi_sources, .name = "nmi.sources",
+      .about = "An NMI polls each attached source once, and none that has been detached")
+{
+	struct told_source *told = attach_told_sources(SOURCES);
+
+	nmi_attach(&nmi_line, &told[0].source);
+	expect_polled(told, BIT(0) | BIT(1) | BIT(2), "with one attached twice");
+	nmi_detach(&nmi_line, &told[1].source);
+	nmi_detach(&nmi_line, &told[1].source);
+	expect_polled(told, BIT(0) | BIT(2), "with the middle one detached twice");
+	nmi_detach(&nmi_line, &told[0].source);
+	expect_polled(told, BIT(2), "with only the last one left");
+	nmi_attach(&nmi_line, &told[1].source);
+	expect_polled(told, BIT(1) | BIT(2), "with the middle one attached again");
+	nmi_reset();
+	expect_polled(told, 0, "with all of them dropped");
 }
