@@ -25,6 +25,12 @@ PROFILE(zen4_2s, .name = "zen4-2s", .about = "AMD Zen 4: two sockets with two L3
         .family = 0x19, .model = 0x11, .stepping = 1, .packages = 2, .l3_domains = 2,
         .amd = {.ibs_caps = 0xbff, PERFMON_V2, .umc_masks = {0x3, 0x3}});
 
+PROFILE(zen4_384, .name = "zen4-384",
+        .about = "AMD Zen 4: two sockets of 96 cores, which need x2APIC", .vendor = VENDOR_AMD,
+        .family = 0x19, .model = 0x11, .stepping = 1, .packages = 2, .l3_domains = 12,
+        .kinds = {{.cores = 8, .smt = true}},
+        .amd = {.ibs_caps = 0xbff, PERFMON_V2, .umc_masks = {0xfff, 0xfff}});
+
 PROFILE(zen5, .name = "zen5", .about = "AMD Zen 5: IBS load-latency filter and new page sizes", ZEN,
         .family = 0x1a, .model = 0x02, .stepping = 1,
         .amd = {.ibs_caps = 0x81bff, PERFMON_V2, .umc_masks = {0x5}});

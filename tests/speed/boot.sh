@@ -56,15 +56,8 @@ began=$(now_us)
 "$build/pmuscope" run --accel tcg --memory 64 --timeout 120 >/dev/null 2>&1
 row boot.default-run-in-64-mib-ms $((($(now_us) - began) / 1000)) 10000
 
-# The simulator's widest machine has every PMU and every distance. 255 CPUs against 8 give the cost of a CPU.
-log_bytes() {
-	"$build/pmuscope" run --accel tcg --timeout 600 --log "$work/log" "$@" >/dev/null 2>&1
-	wc -c <"$work/log"
-	rm "$work/log"
-}
-widest=$(log_bytes --sim zen4-2s --noisy samples=1000)
-few=$(log_bytes --firmware direct --cpus 8 samples=200)
-many=$(log_bytes --firmware direct --cpus 255 samples=200)
-growth=$((many > few ? (many - few) * 384 / 247 : 0))
-row report.384-cpus-at-115200-ms $(((widest + growth) * 1000 / BYTES_A_SECOND)) 60000
+# Two full sockets, with every PMU and every distance.
+"$build/pmuscope" run --sim zen4-384 --cpus 384 --timeout 1800 --format json --log "$work/log" 2>/dev/null |
+	jq -e '.machine.cpus_online == 384' >/dev/null
+row report.384-cpus-at-115200-ms $(($(wc -c <"$work/log") * 1000 / BYTES_A_SECOND)) 60000
 exit "$status"

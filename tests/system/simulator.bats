@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The simulator as a user meets it: strict, repeatable, and clear about a bad request.
-# shellcheck disable=SC2154 # bats sets stderr
+# shellcheck disable=SC2016,SC2154 # an assembler has its own dollars, and bats sets stderr
 load common
 
 SAMPLING=(--cpus 1 tests=pmc.events events=ibs_op// workload=spin samples=20)
@@ -54,6 +54,32 @@ refuses() {
 @test "the default memory has room for a 1G page" {
 	boot 1 --fault ibs-op-page-size --cpus 1 tests=ibs.op.page-size
 	holds 'any(.tests[0].notes[]; .text | contains("from a 1G page"))'
+}
+
+@test "each PMU interrupts in x2APIC mode, whether it is asked for or firmware has locked it on" {
+	local tests=tests=nmi.cross,pmi.period,ibs.op.rip,lbr.chain
+	boot 0 --sim zen4 apic=x2apic "$tests" samples=10
+	holds '.machine.apic == "x2apic" and .machine.cpus_online == 2 and all(.tests[]; .verdict == "pass")'
+	boot 0 --sim sapphirerapids --lock-x2apic --firmware bios apic=xapic "$tests,-ibs.*" samples=10
+	holds '.machine.apic == "x2apic" and .machine.cpus_online == 2 and all(.tests[]; .verdict == "pass")'
+	refuses "k10 has no x2APIC" --sim k10 --lock-x2apic
+}
+
+@test "a guest pays for each MSR access, and a dump's hypervisor bit makes one" {
+	boot 0 --sim zen4 --guest --cpus 1 tests=msr.cost,pmi.period samples=10
+	verdict pmi.period pass
+	holds '[.measurements[] | select(.case | test("rdmsr")).min] | length > 0 and min >= 1500'
+	pmuscope-sim --dump zen1 | sed -E '/^ *0x00000001 /s/ecx=0x./ecx=0xb/' >guest.cpuid
+	boot 0 --sim guest.cpuid --cpus 1 tests=ibs.op.rip
+	holds '.tests[0].reason | contains("the hypervisor does not offer it")'
+}
+
+@test "a transaction aborts at once where RTM is listed, and is an invalid opcode elsewhere" {
+	local aborts='xbegin 1f; ud2; 1: xtest; jz 2f; ud2; 2: xabort $1'
+	boot 0 --sim skylake --cpus 1 --asm "$aborts" samples=10
+	verdict code.asm pass
+	boot 1 --sim haswell --cpus 1 --asm "$aborts" samples=10
+	verdict code.asm fail
 }
 
 @test "a bad machine, fault or number is refused with its cause" {

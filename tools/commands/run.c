@@ -21,7 +21,7 @@ static struct {
 	char *accelerator, *firmware, *cpus, *memory, *kernel, *medium, *image;
 	char *sim, *fault, *seed, *delay, *stats, *disturb;
 	char *log, *timeout, *silence, *boots, *qemu;
-	gboolean noisy, append;
+	gboolean noisy, guest, lock_x2apic, append;
 	struct code_request code;
 	struct report_flags report;
 } given;
@@ -40,6 +40,8 @@ static GStrv simulator_flags(void)
 	if (!given.sim && !given.fault) {
 		if (given.seed || given.delay || given.stats || given.disturb || given.noisy)
 			die("--seed, --noisy, --delay, --disturb and --sim-stats need --sim");
+		if (given.guest || given.lock_x2apic)
+			die("--guest and --lock-x2apic need --sim");
 		return NULL;
 	}
 	if (given.sim)
@@ -51,6 +53,10 @@ static GStrv simulator_flags(void)
 			g_strv_builder_add_many(words, flags[i].flag, flags[i].value, NULL);
 	if (given.noisy)
 		g_strv_builder_add(words, "--noisy");
+	if (given.guest)
+		g_strv_builder_add(words, "--guest");
+	if (given.lock_x2apic)
+		g_strv_builder_add(words, "--lock-x2apic");
 	return g_strv_builder_end(words);
 }
 
@@ -172,6 +178,9 @@ COMMAND(run, .usage = "[OPTION=VALUE...] [-- QEMU-ARG...]", .most = ANY_NUMBER,
                 SWITCH_FLAG("noisy", &given.noisy, "add stalls, jitter and SMIs to the simulator"),
                 TEXT_FLAG("disturb", &given.disturb, "KIND:LENGTH:PERIOD,...",
                           "plant delays in the simulator; times in microseconds"),
+                SWITCH_FLAG("guest", &given.guest, "run the simulated machine under a hypervisor"),
+                SWITCH_FLAG("lock-x2apic", &given.lock_x2apic,
+                            "simulate firmware that has locked x2APIC mode on"),
                 TEXT_FLAG("seed", &given.seed, "N", "the simulator's random seed"),
                 TEXT_FLAG("delay", &given.delay, "CYCLES",
                           "the simulator's interrupt delivery delay"),
