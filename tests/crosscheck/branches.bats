@@ -34,10 +34,15 @@ indirect_calls() {
 	between 33 36 "$(matching '^( +[^ ]+/IND_CALL)+ *$')" "stacks whose every type is right"
 }
 
+# Linux 7 loses the call stacks of a process that follows its own fork on a CPU, unless perf records
+# the whole system. docs/coverage.md has the evidence that the cause is in Linux.
+CALL_GRAPH=call_graph
+[ "$LINUX" != 7 ] || CALL_GRAPH=call_graph_of_all
+
 # Two processes take turns, so Linux saves and restores each one's call stack.
 call_graphs() {
 	local parent child
-	result call_graph
+	result "$CALL_GRAPH"
 	output=$(awk -v RS= '{ for (i = 2; i <= NF; i += 2) printf "%s ", $i; print "" }' <<<"$output")
 	parent=$(matching '^spin_and_yield parent_3 parent_2 parent_1 main .*_start $')
 	child=$(matching '^spin_and_yield child_2 child_1 ')
@@ -47,7 +52,7 @@ call_graphs() {
 }
 
 @test "LBR on haswell: branches, a filter, call graphs, and restoring kernel addresses" {
-	linux haswell branch_stacks,indirect_calls,call_graph,kernel_call_stacks --cpus 1
+	linux haswell "branch_stacks,indirect_calls,$CALL_GRAPH,kernel_call_stacks" --cpus 1
 	chain branch_stacks 70 16 16
 	indirect_calls 16 16
 	call_graphs
@@ -62,11 +67,13 @@ call_graphs() {
 	indirect_calls 32 32
 }
 
-@test "architectural LBR on sapphirerapids: branches, types and call graphs" {
-	linux sapphirerapids branch_stacks,indirect_calls,call_graph --cpus 1
+@test "architectural LBR on sapphirerapids, read by XSAVES: branches, types and call graphs" {
+	linux sapphirerapids "branch_stacks,indirect_calls,$CALL_GRAPH" --cpus 1
 	chain branch_stacks 70 32 32
 	indirect_calls 32 32
 	call_graphs
+	result dmesg
+	contains "$output" "XSAVE Architectural LBR"
 }
 
 # Linux drops the entries of erratum 1452, of which a stack has one or two.

@@ -1,16 +1,23 @@
 # Shared by the cross-checks: `load common`. Each test boots Linux once, then judges what it printed.
 load ../system/common
 
+export LINUX=${LINUX:-6.12}
+
 # What the kernel logs when an MSR faults, an NMI has no owner or a driver gives up.
 KERNEL_COMPLAINTS='unchecked MSR access|NMI received for unknown|WARNING:|BUG:|Oops|irq loop stuck'
 KERNEL_COMPLAINTS+='|Broken PMU|Broken BIOS|\[Firmware Bug\]'
 
-# Prints the patterns of known-violations.txt that apply to a profile.
+# Prints the patterns of known-violations.txt that apply to this Linux on a profile.
 known_violations() {
-	local profiles pattern
-	while read -r profiles pattern; do
-		[[ ,$profiles, != *,$1,* ]] || echo "$pattern"
+	local version profiles pattern
+	while read -r version profiles pattern; do
+		[[ $version != "$LINUX" || ,$profiles, != *,$1,* ]] || echo "$pattern"
 	done <"$ROOT/tests/crosscheck/known-violations.txt"
+}
+
+# need_linux_7 WHAT: skips the test on 6.12, which lacks that.
+need_linux_7() {
+	[[ $LINUX == 7 ]] || skip "Linux $LINUX does not drive $1; use LINUX=7"
 }
 
 # linux PROFILE CASE,... [SIMULATOR-OPTION...]: boots Linux and runs those functions of guest/*.sh.

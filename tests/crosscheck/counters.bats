@@ -68,6 +68,16 @@ both_core_types() {
 	both_core_types alderlake
 }
 
+@test "counters on arrowlake: a third PMU for the low-power cores" {
+	need_linux_7 "three core types"
+	linux arrowlake hybrid_cpus,count_on_lowpower --cpus 3
+	result hybrid_cpus
+	contains "$output" cpu_lowpower/cpus:2
+	result count_on_lowpower
+	exactly cpu_lowpower/instructions/u 2000000
+	contains "$(counted cpu_atom/instructions/u)" "not counted"
+}
+
 @test "counters: an MSR that faults under Linux fails the cross-check" {
 	run ! linux skylake count --cpus 1 --fault pmc-phantom
 	contains "$output" "Broken PMU"

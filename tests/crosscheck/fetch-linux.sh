@@ -1,16 +1,22 @@
 #!/bin/bash
-# Prints the folder that holds Debian's Linux 6.12, having fetched it if the cache lacks it:
-# vmlinux, which is the packaged image decompressed, and the PMU drivers that are modules.
+# Prints the folder that holds Debian's Linux, having fetched it if the cache lacks it: vmlinux, which
+# is the packaged image decompressed, and the PMU drivers that are modules. LINUX is 6.12 or 7.
 set -euo pipefail
 
-METAPACKAGE=linux-image-6.12-amd64
-folder=${XDG_CACHE_HOME:-$HOME/.cache}/pmuscope/linux-6.12
+version=${LINUX:-6.12}
+folder=${XDG_CACHE_HOME:-$HOME/.cache}/pmuscope/linux-$version
+apt=$(dirname "$(readlink -f "$0")")/../../sim/debian-apt.sh
 
-give_up() {
-	echo "cannot fetch $METAPACKAGE: it needs Debian 12 with its security updates, and" \
-		"fresh lists from apt-get update" >&2
+die() {
+	echo "$*" >&2
 	exit 2
 }
+
+case $version in
+6.12) suite=trixie ;;
+7) suite=trixie-backports ;;
+*) die "LINUX is 6.12 or 7, not '$version'" ;;
+esac
 
 # The boot protocol's header says where the compressed kernel lies. Its last four bytes are its size.
 decompress() {
@@ -23,16 +29,25 @@ decompress() {
 	"$tool" -dc <payload
 }
 
+# dependencies PACKAGE KINDS: prints those whose names go on with one of the kinds, then a version.
+dependencies() {
+	"$apt" "$suite" apt-cache depends "$1" | grep -oE "linux-($2)-[0-9][^ >]*" | grep -vxF "$1" | sort -u
+}
+
+# From Linux 7, the image's package only depends on one for the kernel and one for the modules.
 fetch() {
-	local package
-	package=$(apt-cache depends "$METAPACKAGE" | awk '/Depends: linux-image/ { print $2 }') || give_up
-	[[ -n $package ]] || give_up
-	echo "Fetching $package into $folder" >&2
-	apt-get -qq -o APT::Sandbox::User=root download "$package" >&2 || give_up
-	dpkg-deb --fsys-tarfile ./*.deb | tar -x --wildcards './boot/vmlinuz-*' '*/arch/x86/events/*'
+	local image parts package
+	image=$(dependencies linux-image-amd64 image) || die "cannot find Linux in Debian's $suite"
+	[[ $image == linux-image-$version.* ]] || die "Debian's $suite has $image, not Linux $version"
+	mapfile -t parts < <(dependencies "$image" 'binary|modules' || echo "$image")
+	echo "Fetching $image into $folder" >&2
+	"$apt" "$suite" apt-get -qq download "${parts[@]}" >&2 || die "cannot fetch ${parts[*]}"
+	for package in ./*.deb; do
+		dpkg-deb -x "$package" files
+	done
 	mkdir -p linux/modules
-	decompress boot/vmlinuz-* >linux/vmlinux
-	find . -path '*/arch/x86/events/*' -type f -exec mv -t linux/modules {} +
+	decompress "$(find files -type f -name 'vmlinuz*' -print -quit)" >linux/vmlinux
+	find files -path '*/arch/x86/events/*' -type f -exec mv -t linux/modules {} +
 	find linux/modules -name '*.xz' -exec xz -d {} +
 	mv linux "$folder"
 }

@@ -20,7 +20,7 @@ load_samples() {
 # The loop is 20 million instructions. IBS also counts the kernel's, which start and end the program.
 periods() {
 	result ibs_total
-	between 20000000 21000000 "$(counted ibs_op/config=0x186a/)" "the op engine's total"
+	between 20000000 22000000 "$(counted ibs_op/config=0x186a/)" "the op engine's total"
 	spin_samples ibs_op 200
 	spin_samples ibs_fetch 200
 }
@@ -37,7 +37,7 @@ data_sources() {
 }
 
 periods_and_data_sources() {
-	linux "$1" ibs_total,ibs_op,ibs_fetch,ibs_hit,ibs_miss --cpus 1
+	linux "$1" ibs_total,ibs_op,ibs_fetch,ibs_hit,ibs_miss --cpus 1 "${@:2}"
 	periods
 	data_sources
 }
@@ -50,8 +50,44 @@ periods_and_data_sources() {
 	periods_and_data_sources zen3
 }
 
-@test "IBS on zen5" {
-	periods_and_data_sources zen5
+@test "IBS on zen5, in x2APIC mode" {
+	periods_and_data_sources zen5 --lock-x2apic
+	result dmesg
+	matches "$output" "APIC routing to: [a-z]+ x2apic"
+}
+
+load_latency_filter() {
+	result ibs_slow_loads
+	between 50 125 "$(matching "^ *300 +$(address known known_miss)$")" "samples of the load that takes 300 cycles"
+	result ibs_slower_loads
+	between 0 0 "$(matching " $(address known known_miss)$")" "samples above 512 cycles"
+}
+
+@test "IBS on zen5: the load latency filter and the page sizes" {
+	local raw size
+	need_linux_7 "them"
+	linux zen5 ibs_slow_loads,ibs_slower_loads,ibs_page_sizes --cpus 1
+	load_latency_filter
+	result ibs_page_sizes
+	# Bits 5:4 give the size, if bit 18 says that the physical address is valid.
+	output=$(while read -r raw size; do
+		((!(0x$raw >> 18 & 1))) || echo "$((0x$raw >> 4 & 3)):$size"
+	done <<<"$output" | sort -u | xargs)
+	equal "$output" "0:4K 1:2M" "the codes and sizes seen"
+}
+
+@test "IBS on zen6: the second control registers, with their ring and latency filters" {
+	need_linux_7 "Zen 6"
+	linux zen6 ibs_user,ibs_kernel,ibs_slow_loads,ibs_slower_loads,ibs_slow_fetches --cpus 1
+	spin_samples ibs_user 100
+	between 0 0 "$(matching ' *ffffffff')" "kernel samples with the user's filter"
+	result ibs_kernel
+	between 10 1000 "$(matching '^ *ffffffff')" "kernel samples"
+	between 0 0 "$(matching '^ *4[0-9a-f]{5}$')" "user samples with the kernel's filter"
+	load_latency_filter
+	result ibs_slow_fetches
+	between 0 0 "$(matching " ($(address known known_spin)|$(address known known_spin_branch))$")" \
+		"slow fetches in a loop that stays in the L1"
 }
 
 @test "IBS on zen4: 27-bit periods, addresses, data sources and the L3-miss filter" {

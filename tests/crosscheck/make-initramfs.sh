@@ -6,7 +6,6 @@ set -euo pipefail
 here=$(dirname "$0")
 output=$1
 shift
-linux=$("$here/fetch-linux.sh")
 root=$(mktemp -d)
 trap 'rm -rf "$root"' EXIT
 
@@ -17,6 +16,6 @@ for tool in $(command -v perf busybox cyclictest oslat); do
 done
 busybox --list | grep -vx busybox | xargs -I{} ln -s busybox "$root/bin/{}"
 cp "$@" "$root/bin"
-cp -r "$here/guest" "$linux/modules" "$root"
+cp -r "$here/guest" "$root"
 install "$here/init.sh" "$root/init"
 (cd "$root" && find . | sort | cpio --quiet -o -H newc -R 0:0) >"$output"

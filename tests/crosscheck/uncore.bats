@@ -65,3 +65,10 @@ reads_on() {
 	same_pmus intel_uncore --sim alderlake
 	reads_on client_uncore uncore_arb 0
 }
+
+# The power controllers, which list the CHAs, are on buses that QEMU's firmware tables leave out.
+@test "uncore on skylake-sp: the same CHAs, and reads counted on their home socket" {
+	LINUX_OPTIONS=pci=lastbus=127 linux skylake-sp intel_uncore,server_uncore
+	same_pmus intel_uncore --sim skylake-sp
+	reads_on server_uncore uncore_cha 0 2
+}

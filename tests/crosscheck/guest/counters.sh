@@ -17,7 +17,7 @@ sample_branches() {
 }
 
 hybrid_cpus() {
-	grep . /sys/devices/cpu_core/cpus /sys/devices/cpu_atom/cpus
+	grep . /sys/devices/cpu_*/cpus
 }
 
 # on PMU COMMAND...: runs it on that PMU's first CPU.
@@ -35,3 +35,7 @@ count_on_core() { on cpu_core count_both; }
 count_on_atom() { on cpu_atom count_both; }
 sample_on_core() { on cpu_core sample ip -e cpu_core/cpu-cycles/u -c 100000 known spin 10000000; }
 sample_on_atom() { on cpu_atom sample ip -e cpu_atom/cpu-cycles/u -c 100000 known spin 10000000; }
+
+count_on_lowpower() {
+	on cpu_lowpower perf stat -x, -e cpu_lowpower/instructions/u,cpu_atom/instructions/u known spin 1000000
+}
