@@ -143,8 +143,8 @@ static void check_randomising(const struct ruler *ruler)
 	        (struct arming){&raw_fetch, ruler->base, .control = IBS_FETCH_RANDOMISE},
 	        RANDOM_TRIES);
 
-	/* Where the place wanders by more than that anyway, the shift cannot be seen. */
-	expect_if(plain.spread <= step, random.median,
+	/* It cannot be seen where the place wanders by more, or where a jump takes many fetches. */
+	expect_if(plain.spread <= step && step >= IBS_PERIOD_STEP / 2, random.median,
 	          between(plain.median - min_u64(step, plain.median), plain.median - 1),
 	          "the jump that is tagged with IbsFetchCtl.IbsRandEn set, where without it is "
 	          "number %lu,",

@@ -5,8 +5,7 @@
 #include "kernel/known_code.h"
 #include "tests/checks/ibs/field.h"
 
-#define JUMP 0xe9
-#define JUMP_BYTES 5
+#define LEA_BYTES 7
 #define RETURN_OPCODE 0xc3
 #define HOP_SPACING (PAGE_SIZE / VIEWS)
 #define HOP_STRIDE 37 /* odd, so that it visits every place, and long, to outrun prefetching */
@@ -16,13 +15,20 @@
 #define CACHE_MISSES (BIT(IC_MISS) | BIT(FETCH_L2_MISS) | BIT(FETCH_L3_MISS))
 #define TLB_MISSES (BIT(L1_TLB_MISS) | BIT(L2_TLB_MISS))
 
-/* Writes a jump that will run at `from`; or a return, if there is nowhere to go. */
+/*
+ * Writes a hop that will run at `from`; or a return, if there is nowhere to go. It jumps by a PUSH
+ * and a RET, which no predictor foresees, so nothing fetches the next hop ahead of time.
+ */
 static void put_hop(char *code, const char *from, const char *to)
 {
-	const int32_t distance = to - from - JUMP_BYTES;
+	static const uint8_t hop[] = {0x48, 0x8d,         0x05, 0, 0, 0, 0, /* LEA to(%rip), %rax */
+	                              0x50, RETURN_OPCODE};
+	const int32_t distance = to - from - LEA_BYTES;
 
-	code[0] = (char)(to ? JUMP : RETURN_OPCODE);
-	memcpy(code + 1, &distance, sizeof(distance));
+	memcpy(code, hop, sizeof(hop));
+	memcpy(code + LEA_BYTES - sizeof(distance), &distance, sizeof(distance));
+	if (!to)
+		code[0] = (char)RETURN_OPCODE;
 }
 
 static void *run_hops(uint64_t turns, void *first)

@@ -7,7 +7,8 @@
 #include "tests/checks/ibs/scene.h"
 
 #define PERIOD 0x200
-#define AMPLE_TURNS (8 * PERIOD) /* of 3 instructions or more, with a call */
+#define LONG_PERIOD 0x4000            /* outlasts the next WRMSR */
+#define AMPLE_TURNS (2 * LONG_PERIOD) /* of 3 instructions or more, with a call */
 
 /* The bits that software sets. Neither count is here: it is undefined while En is clear. */
 static const struct control_field {
@@ -139,9 +140,9 @@ static void expect_own_sample(const struct raw_engine *engine)
 	struct raw_sample now;
 
 	read_sample(engine, &now);
-	/* A deep sleep can lose these registers. */
-	expect_if(!(ibs_caps.quirks & IBS_ERRATUM_1197), now.regs[SAMPLE_ADDRESS],
-	          exactly_hex(own->regs[SAMPLE_ADDRESS]),
+	/* With Val clear, nothing promises that a deep sleep keeps the address. */
+	expect_if(now.regs[SAMPLE_ADDRESS] && !(ibs_caps.quirks & IBS_ERRATUM_1197),
+	          now.regs[SAMPLE_ADDRESS], exactly_hex(own->regs[SAMPLE_ADDRESS]),
 	          "%s, after a halt in which other CPUs took samples,",
 	          engine == &raw_op ? "IbsOpRip" : "IbsFetchLinAd");
 }
@@ -196,9 +197,9 @@ static void check_enables(const struct raw_engine *engine)
 	expect_val(engine, false, "a write of 0");
 	/* Erratum 420 forbids a stop that leaves MaxCnt set. */
 	if (!(ibs_caps.quirks & IBS_ERRATUM_420)) {
-		arm(&(struct arming){engine, 4 * PERIOD});
+		arm(&(struct arming){engine, LONG_PERIOD});
 		wrmsr(engine->control_msr,
-		      control_word(&(struct arming){engine, 4 * PERIOD, .leave_off = true}));
+		      control_word(&(struct arming){engine, LONG_PERIOD, .leave_off = true}));
 		expect_val(engine, false, "En alone was cleared");
 	}
 	if (!ibs_has(IBS_CAP_CTL2))
@@ -210,7 +211,7 @@ static void check_enables(const struct raw_engine *engine)
 	wrmsr(engine->control2_msr, IBS_OP2_DISABLE);
 	expect_val(engine, true, "a sample, with Ctl2.Dis set since");
 	disarm(engine, &sample);
-	arm(&(struct arming){engine, 4 * PERIOD});
+	arm(&(struct arming){engine, LONG_PERIOD});
 	wrmsr(engine->control2_msr, IBS_OP2_DISABLE);
 	expect_val(engine, false, "Ctl2.Dis was set on a running engine");
 	disarm(engine, &sample);

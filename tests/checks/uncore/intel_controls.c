@@ -4,7 +4,16 @@
 #define EDGE BIT(18)
 #define INVERT BIT(23)
 #define THRESHOLD MASK(31, 24)
+#define MSR_SNCU_CONTROL 0x200e
+#define MSR_CNCU_CONTROL 0x240e
 #define MARK 0x1234
+
+/* From Meteor Lake, each tile has an enable. It is known to govern only that tile's clock. */
+static bool stop_is_documented(const struct uncore_type *type)
+{
+	return type->fixed ||
+	       (type->global_msr != MSR_CNCU_CONTROL && type->global_msr != MSR_SNCU_CONTROL);
+}
 
 static void expect_running(struct event *leader, struct lively_event lively, bool running,
                            const char *when)
@@ -16,10 +25,11 @@ static void expect_running(struct event *leader, struct lively_event lively, boo
 		before[uncore_counter_of(event)] = raw_count(event);
 	stir(set);
 	for_each_in_group(event, leader)
-		expect_that(raw_count(event) - before[uncore_counter_of(event)],
-		            running ? at_least(lively.least) : exactly(0),
-		            SET_FORMAT ": what counter %u adds %s", SET_NAME(set),
-		            uncore_counter_of(event), when);
+		expect_if(running || stop_is_documented(uncore_type_of(set)),
+		          raw_count(event) - before[uncore_counter_of(event)],
+		          running ? at_least(lively.least) : exactly(0),
+		          SET_FORMAT ": what counter %u adds %s", SET_NAME(set),
+		          uncore_counter_of(event), when);
 }
 
 /* The next box of the same kind and package, or NULL. */
