@@ -7,6 +7,7 @@
 #include "profile/code/call.h"
 
 #define STEP_INSTRUCTIONS 20000
+#define MIXED_STEPS UINT64_C(25)
 #define LEAST_BUFFER MIB
 #define MIXED_BUFFER (4 * MIB)
 
@@ -95,15 +96,23 @@ static void run_part(struct workload *workload, enum workload_choice part, uint6
 		stream(workload, instructions / 4);
 }
 
+/*
+ * Steps of one length would keep in phase with some period, whose samples would then all hit one
+ * part. So they grow from half the usual length to one and a half, and begin again.
+ */
 static void step_mixed(struct workload *workload)
 {
+	const uint64_t extra =
+	        STEP_INSTRUCTIONS * (2 * workload->mixed_step + 1) / (2 * MIXED_STEPS);
+	const uint64_t tenth = (STEP_INSTRUCTIONS / 2 + extra) / 10;
 	uint64_t stored;
 
-	run_part(workload, WORKLOAD_SPIN, STEP_INSTRUCTIONS * 4 / 10);
-	run_part(workload, WORKLOAD_BRANCHES, STEP_INSTRUCTIONS * 3 / 10);
-	run_part(workload, WORKLOAD_STREAM, STEP_INSTRUCTIONS / 10);
-	run_part(workload, WORKLOAD_CHASE, STEP_INSTRUCTIONS / 10);
-	workload_store(STEP_INSTRUCTIONS / 10 / 3, &stored);
+	run_part(workload, WORKLOAD_SPIN, 4 * tenth);
+	run_part(workload, WORKLOAD_BRANCHES, 3 * tenth);
+	run_part(workload, WORKLOAD_STREAM, tenth);
+	run_part(workload, WORKLOAD_CHASE, tenth);
+	workload_store(tenth / 3, &stored);
+	workload->mixed_step = (workload->mixed_step + 1) % MIXED_STEPS;
 }
 
 uint64_t workload_step(struct workload *workload)

@@ -16,6 +16,7 @@ struct workload {
 	uint64_t repeats;    /* of that body in a step */
 	uint64_t step_ticks; /* about how long such a step takes */
 	uint64_t calls;      /* or copies of a snippet, so far */
+	uint64_t mixed_step;
 };
 
 /* Borrows and touches what memory the workload needs. */

@@ -38,6 +38,11 @@ accesses() {
 	catches lbr-xsaves-short lbr.xsaves
 }
 
+@test "a period as long as a step of the mixed workload still samples each part by its share" {
+	boot 0 --sim zen4 --cpus 1 events=ibs_op// period=20000 samples=200
+	holds '.tables.profile[0] | .symbol == "workload_spin" and .percent > 30 and .percent < 50'
+}
+
 @test "a cheaper mode is refused where it means nothing" {
 	boot 2 --sim zen4 --cpus 1 events=cpu/cycles,ip_only/
 	contains "$stderr" "ip_only is for ibs_op"
