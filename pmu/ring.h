@@ -53,6 +53,15 @@ static inline const struct sample *ring_peek(const struct ring *ring)
 	return empty ? NULL : ring_slot(ring, ring->limit);
 }
 
+/* For a long sample, newlib's memcpy takes several times the instructions, and ends with a fence.
+ */
+static inline void ring_copy_sample(const struct ring *ring, void *to, const struct sample *sample)
+{
+	size_t words = ring->slot_size / sizeof(uint64_t);
+
+	asm volatile("rep movsq" : "+D"(to), "+S"(sample), "+c"(words) : : "memory");
+}
+
 static inline void ring_release(struct ring *ring)
 {
 	compiler_barrier();

@@ -64,7 +64,7 @@ static void add(void *state, const struct event *event, const struct sample *sam
 	        seen < KEPT_SAMPLES ? seen : random_below(&profile->random, seen + 1);
 
 	if (index < KEPT_SAMPLES)
-		memcpy(kept_sample(profile, index), sample, event->ring.slot_size);
+		ring_copy_sample(&event->ring, kept_sample(profile, index), sample);
 }
 
 static uint64_t mix(uint64_t key, uint64_t value)

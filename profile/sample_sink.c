@@ -74,7 +74,8 @@ void sample_sink_drain(struct sample_sink *sink)
 		for_each_bit(i, sink->adders)
 			sample_reporters_start[i].add(sink->states[i], event, sample);
 		if (sink->kept_count < sink->kept_limit)
-			memcpy(sink->kept + size * sink->kept_count++, sample, size);
+			ring_copy_sample(&event->ring, sink->kept + size * sink->kept_count++,
+			                 sample);
 	}
 }
 
