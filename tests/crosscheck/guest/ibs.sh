@@ -43,6 +43,6 @@ ibs_kernel() { sample ip -e ibs_op//k -c 20000 known spin 1000000; }
 # Prints IbsOpData3 of each load or store, and the size of its page as Linux finds it in its tables.
 ibs_page_sizes() {
 	grep -qx 1 /sys/devices/ibs_op/caps/dtlb_pgsize &&
-		record -e ibs_op/cnt_ctl=1/ -c 1000 -R -d --data-page-size known hit 30000 &&
+		record -e ibs_op/cnt_ctl=1/GH -c 1000 -R -d --data-page-size known hit 30000 &&
 		perf script -D | awk '/^ibs_op_data3:/ { raw = $2 } /data page size: [0-9]/ { print raw, $NF }'
 }
