@@ -21,6 +21,9 @@ image_base:
 	/* Optional console flags: needs no console, and takes a text mode if there is one. */
 	.short 4, 1
 	.long 12, 2, 0
+	/* Optional framebuffer, in any mode: UEFI has no text mode. */
+	.short 5, 1
+	.long 20, 0, 0, 32, 0
 	.short 0, 0
 	.long 8
 header_end:

@@ -3,10 +3,13 @@ KERNEL_TARGET_FLAGS := -ffreestanding -mcmodel=kernel -mno-red-zone -mgeneral-re
 	-fno-pie -fno-stack-protector -fcf-protection=none -fno-asynchronous-unwind-tables
 KERNEL_COMPILER_HEADERS := -nostdinc -isystem $(shell $(CC) -print-file-name=include)
 NEWLIB := $(BUILD)/newlib
+# For zlib.h and for GRUB's font.
+PACKAGED_HEADERS := -idirafter /usr/include -idirafter /usr/share/grub
 KERNEL_CFLAGS := $(COMMON_CFLAGS) $(KERNEL_TARGET_FLAGS) -fbuiltin -fno-strict-aliasing \
 	-fno-delete-null-pointer-checks --param=min-pagesize=0 \
-	-isystem $(NEWLIB)/include $(KERNEL_COMPILER_HEADERS)
-KERNEL_TIDY_FLAGS := $(COMMON_CFLAGS) $(KERNEL_TARGET_FLAGS) -nostdlibinc -isystem $(NEWLIB)/include
+	-isystem $(NEWLIB)/include $(KERNEL_COMPILER_HEADERS) $(PACKAGED_HEADERS)
+KERNEL_TIDY_FLAGS := $(COMMON_CFLAGS) $(KERNEL_TARGET_FLAGS) -nostdlibinc -isystem $(NEWLIB)/include \
+	$(PACKAGED_HEADERS)
 
 KERNEL_ONLY_SOURCES := $(filter-out $(PURE_SOURCES),$(sort $(shell \
 	find boot arch nmi pmu kernel profile bench tests/rig tests/checks -name '*.[cS]' 2>/dev/null)))
@@ -20,7 +23,7 @@ $(BUILD)/kernel/%.o: % | $(NEWLIB)/libc.a
 	@mkdir -p $(@D)
 	$(QUIET)$(CC) $(KERNEL_CFLAGS) -MMD -MP -c $< -o $@
 
-KERNEL_LIBRARIES := $(NEWLIB)/libc.a $(shell $(CC) -print-libgcc-file-name)
+KERNEL_LIBRARIES := $(shell $(CC) -print-file-name=libz.a) $(NEWLIB)/libc.a $(shell $(CC) -print-libgcc-file-name)
 KERNEL_LINK_INPUTS := linker.ld scripts/link-kernel.sh scripts/symbol-table.sh $(NEWLIB)/libc.a
 
 all: $(BUILD)/pmuscope.elf

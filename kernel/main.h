@@ -6,4 +6,4 @@
 extern struct options options;
 extern struct bytes boot_module; /* empty if the boot loader gave none */
 
-_Noreturn void kernel_main(const struct boot_info *boot);
+_Noreturn void kernel_main(struct boot_info *boot);

@@ -7,6 +7,8 @@
 #include "arch/x86/console/console.h"
 #include "arch/x86/cpu/cpu.h"
 #include "arch/x86/cpu/trap.h"
+#include "kernel/display.h"
+#include "kernel/save.h"
 #include "lib/random.h"
 
 #define MAX_BUILD_ID_SIZE 20
@@ -94,6 +96,8 @@ uint32_t report_send(struct record *record)
 		        .why = "a record was sent twice, or too many were open at once"});
 	record_renumber(record, sequence);
 	console_write_line(record_finish(record));
+	save_record(record);
+	display_record(record);
 	slot->ticket = 0;
 	return sequence++;
 }

@@ -71,11 +71,16 @@ void acpi_madt_add_ioapic(struct acpi_madt *madt, uint32_t address)
 		madt->ioapics[madt->ioapic_count++] = address;
 }
 
-static void set_nmi_pin(struct acpi_madt *madt, struct bytes entry, size_t offset)
+/*
+ * Tables that give junk here are common, and junk can be 0 by chance. So LINT0, which is rare,
+ * needs every entry to name it, with no reserved flag set.
+ */
+static void note_nmi_pin(uint64_t pin, uint64_t flags, bool *any_lint0, bool *any_other)
 {
-	/* Tables that give junk here are common. */
-	if (bytes_hold(entry, offset, 1) && entry.data[offset] <= 1)
-		madt->nmi_pin = entry.data[offset];
+	if (pin == 0 && !(flags & MASK(15, 4)))
+		*any_lint0 = true;
+	else
+		*any_other = true;
 }
 
 void acpi_parse_madt(struct bytes table, struct acpi_madt *madt)
@@ -88,9 +93,10 @@ void acpi_parse_madt(struct bytes table, struct acpi_madt *madt)
 		X2APIC_NMI = 10
 	};
 	size_t offset = ACPI_HEADER_SIZE + 8;
+	bool any_lint0 = false;
+	bool any_other = false;
 
 	memset(madt, 0, sizeof(*madt));
-	madt->nmi_pin = 1;
 	for_each_acpi_entry(entry, table, &offset) {
 		switch (entry.data[0]) {
 		case LOCAL_APIC:
@@ -105,15 +111,18 @@ void acpi_parse_madt(struct bytes table, struct acpi_madt *madt)
 			acpi_madt_add_ioapic(madt, bytes_read(entry, 4, 4));
 			break;
 		case LOCAL_NMI:
-			set_nmi_pin(madt, entry, 5);
+			note_nmi_pin(bytes_read(entry, 5, 1), bytes_read(entry, 3, 2), &any_lint0,
+			             &any_other);
 			break;
 		case X2APIC_NMI:
-			set_nmi_pin(madt, entry, 8);
+			note_nmi_pin(bytes_read(entry, 8, 1), bytes_read(entry, 2, 2), &any_lint0,
+			             &any_other);
 			break;
 		default:
 			break;
 		}
 	}
+	madt->nmi_pin = any_lint0 && !any_other ? 0 : 1;
 }
 
 /* The 64-bit form of a FADT register outranks the port number. */
@@ -250,6 +259,7 @@ bool acpi_parse_spcr(struct bytes table, struct console_spec *spec)
 		INTERFACE = 36,
 		ADDRESS = 40,
 		BAUD = 58,
+		FLOW_CONTROL = 61,
 		CLOCK = 76,
 		PRECISE_BAUD = 80
 	};
@@ -275,6 +285,7 @@ bool acpi_parse_spcr(struct bytes table, struct console_spec *spec)
 	        .address = base.address,
 	        .stride = base.in_memory ? spcr_stride(table, ADDRESS) : 1,
 	        .clock = clock ?: CONSOLE_STANDARD_CLOCK,
+	        .flow_control = bytes_read(table, FLOW_CONTROL, 1) & BIT(1), /* RTS/CTS */
 	};
 	/*
 	 * A memory-mapped UART seldom has the standard clock, so firmware's divisor is the

@@ -150,3 +150,28 @@ bool console_spec_parse(struct console_spec *spec, const char *text, struct erro
 	*spec = parsed;
 	return true;
 }
+
+void console_spec_fit_card(struct console_spec *spec, uint32_t pci_id)
+{
+	static const struct card {
+		uint16_t vendor, first_device, last_device;
+		enum console_kind kind;
+		uint32_t offset, clock;
+	} cards[] = {
+	        {0x1c00, 0x3250, 0x3853, CONSOLE_IO, .offset = 0xc0}, /* WCH CH382 and CH384 */
+	        {0x1415, 0xc000, 0xcfff, CONSOLE_MMIO, .offset = 0x1000,
+	         .clock = 62500000},                                        /* Oxford OXPCIe */
+	        {0x13a8, 0x0152, 0x0158, CONSOLE_MMIO, .clock = 14745600},  /* Exar XR17C15x */
+	        {0x13a8, 0x0352, 0x0358, CONSOLE_MMIO, .clock = 125000000}, /* Exar XR17V35x */
+	};
+	const uint64_t device = bits(pci_id, 31, 16);
+
+	for (const struct card *card = cards; card < cards + ARRAY_SIZE(cards); card++) {
+		if (card->vendor != bits(pci_id, 15, 0) || card->kind != spec->kind ||
+		    device < card->first_device || device > card->last_device)
+			continue;
+		spec->address += card->offset;
+		if (card->clock && spec->clock == CONSOLE_STANDARD_CLOCK)
+			spec->clock = card->clock;
+	}
+}

@@ -32,3 +32,6 @@ struct console_spec console_spec_com(unsigned index);
  * Or as Linux's console=, earlycon= and earlyprintk= name a 16550. On failure *spec is unchanged.
  */
 bool console_spec_parse(struct console_spec *spec, const char *text, struct error *error);
+
+/* Moves a spec from BAR 0 of a PCI card, by its device and vendor IDs, to the card's first UART. */
+void console_spec_fit_card(struct console_spec *spec, uint32_t pci_id);

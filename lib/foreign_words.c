@@ -16,16 +16,15 @@ static const char *const linux_parameters[] = {
         "console=tty", "console=tty[0-9]*", "console=hvc*", "console=xvc*", "console=ttyAMA*",
         "console=ttyUSB*", "console=ttynull", "console=null", "console=", "consoleblank",
         "idle=poll", "idle=halt", "idle=nomwait", "apic=debug", "apic=verbose", "apic=quiet",
-        "acpi", "edd", "lapic", "maxcpus", "panic",
+        "acpi", "edd", "lapic", "maxcpus", "nosm[apt]*", "panic",
         /* Others that VMMs, cloud images and boot loaders add. */
         "apparmor", "audit", "biosdevname", "clocksource", "crashkernel", "debug", "ds", "dyndbg",
         "early*", "efi", "elevator", "hostname", "hpet", "hugepages*", "init*", "iommu", "ip",
         "isolcpus", "loglevel", "lpj", "mce", "mem", "memmap", "mitigations", "modules", "noacpi",
         "no*apic", "noht", "nohz", "noinitrd", "nokaslr", "nomce", "nomodeset", "nomodule*",
-        "nopti", "noreplace-smp", "noresume", "nosm[apt]*", "nosoftlockup", "nousb", "nowatchdog",
-        "numa", "oops", "pci", "preempt", "pti", "quiet", "rdinit", "reboot", "resume", "rhgb",
-        "ro", "root*", "security", "selinux", "single", "splash", "swiotlb", "tsc", "vga", "video",
-        "vsyscall"};
+        "nopti", "noreplace-smp", "noresume", "nosoftlockup", "nousb", "nowatchdog", "numa", "oops",
+        "pci", "preempt", "pti", "quiet", "rdinit", "reboot", "resume", "rhgb", "ro", "root*",
+        "security", "selinux", "single", "splash", "swiotlb", "tsc", "vga", "video", "vsyscall"};
 
 bool is_linux_parameter(const char *word)
 {

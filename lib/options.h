@@ -95,6 +95,8 @@ struct options {
 	unsigned pairs;            /* enum pair_choice */
 	unsigned apic;             /* enum apic_choice */
 	unsigned workload;         /* enum workload_choice */
+	unsigned save;             /* 1 for save=efi */
+	unsigned smp;              /* 0 leaves the other CPUs as firmware left them */
 	unsigned raw;              /* 0 or 1 */
 	unsigned targets;          /* a bit for each enum target_state */
 	unsigned branches;         /* a bit for each enum branch_word */

@@ -1,6 +1,7 @@
 #include "tools/boot/grub.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 
 #include "tools/files.h"
 #include "tools/temporary.h"
@@ -10,7 +11,8 @@
 #define MAX_ISO_SIZE (512 * MIB)
 /* GRUB's rescue image asks for every partition module, and complains of any that is absent. */
 static const char modules[] =
-        "--install-modules=normal multiboot2 serial echo terminal part_acorn part_amiga part_apple "
+        "--install-modules=normal multiboot2 serial echo terminal test all_video "
+        "part_acorn part_amiga part_apple "
         "part_bsd part_dfly part_dvh part_gpt part_msdos part_plan part_sun part_sunpc";
 #define NO_EXTRAS "--fonts=", "--locales=", "--themes="
 
@@ -18,8 +20,17 @@ static const char modules[] =
 #define CONFIG_SIZE (8 * KIB)
 #define CONFIG_FIRST_LINE "# Boots pmuscope. Written by 'pmuscope image'.\n"
 
+#define MENU_WAIT "set timeout=3\n"
+#define NO_MENU_WAIT "set timeout=0\n"
+
+/* Under UEFI, "text" is the way to no video mode and no error on a machine with no screen. */
+#define CHOOSE_VIDEO                                                                       \
+	"\tif [ $grub_platform = efi ]; then insmod efi_gop; set gfxpayload='auto;text'; " \
+	"else set gfxpayload=text; fi\n"
+
 /* Single quotes keep GRUB from expanding *, $, { and }. */
-static void append_load(GString *script, const struct kernel *kernel, const char *options)
+static void append_load(GString *script, const struct kernel *kernel, const char *options,
+                        const char *more)
 {
 	g_auto(GStrv) words = g_strsplit(options, " ", 0);
 
@@ -27,31 +38,55 @@ static void append_load(GString *script, const struct kernel *kernel, const char
 	for (char **word = words; *word; word++)
 		if (**word)
 			g_string_append_printf(script, " '%s'", *word);
+	g_string_append(script, more);
 	if (kernel->code)
 		g_string_append(script, "\n\tmodule2 $prefix/" CODE_MODULE_NAME);
+	g_string_append_c(script, '\n');
 }
 
-/* GRUB leaves the UART as firmware set it, unless it has a failure to tell of. */
+/* It defines the command `start [OPTION...]`, which leaves the UART alone unless it has to fail. */
 static GString *config(const struct kernel *kernel, const char *options)
 {
 	GString *script = g_string_new(CONFIG_FIRST_LINE "function load {\n\t");
 
-	append_load(script, kernel, options);
-	g_string_append(
+	append_load(script, kernel, options, " $@");
+	return g_string_append(
 	        script,
-	        "\n}\n"
-	        "echo 'pmuscope reports on the serial port, and needs no console or video mode.'\n"
-	        "if load; then boot; fi\n"
-	        "if serial --unit=0 --speed=115200; then terminal_output --append serial; fi\n"
-	        "echo 'GRUB cannot start pmuscope:'\n"
-	        "load\n");
-	return script;
+	        "}\n"
+	        "function start {\n"
+	        "\techo 'Starting pmuscope.'\n"
+	        "\tif load $@; then\n"
+	        "\t" CHOOSE_VIDEO "\t\tboot\n"
+	        "\tfi\n"
+	        "\tif serial --unit=0 --speed=115200; then terminal_output --append serial; fi\n"
+	        "\techo 'GRUB cannot start pmuscope:'\n"
+	        "\tload\n"
+	        "}\n");
+}
+
+/* Someone who chooses an entry is at the screen, so those entries leave the summary there. */
+static void append_menu(GString *script, const char *line)
+{
+	struct options options;
+	struct error ignored;
+
+	options_parse(&options, line, &ignored);
+	const char *halt = options_has(&options, "end") ? "" : " end=halt";
+
+	g_string_append_printf(
+	        script,
+	        MENU_WAIT "menuentry 'Run pmuscope' { start; }\n"
+	                  "menuentry 'Run, and save the log in UEFI variables' { start%s%s; }\n"
+	                  "menuentry 'Safe run, on one CPU' { start%s%s%s; }\n",
+	        options.save ? "" : " save=efi", halt, options.smp ? " smp=off" : "",
+	        options.cpus == CPUS_LIST ? " cpus=0" : "", halt);
 }
 
 static GString *padded_config(const struct kernel *kernel, const char *options)
 {
 	GString *script = config(kernel, options);
 
+	append_menu(script, options);
 	while (script->len < CONFIG_SIZE - 1)
 		g_string_append_c(script, '#');
 	return g_string_append_c(script, '\n');
@@ -117,12 +152,35 @@ GString *grub_iso(const struct kernel *kernel, const char *options)
 	return iso ? iso : master_iso(kernel, script);
 }
 
+bool grub_skip_menu(GString *iso)
+{
+	char *script = memmem(iso->str, iso->len, CONFIG_FIRST_LINE, strlen(CONFIG_FIRST_LINE));
+	char *wait = script ? strstr(script, MENU_WAIT) : NULL;
+
+	if (wait)
+		memcpy(wait, NO_MENU_WAIT, sizeof(NO_MENU_WAIT) - 1);
+	return wait;
+}
+
+const char *grub_image_without_menu(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+	    (uint64_t)status.st_size > MAX_ISO_SIZE)
+		return path;
+	g_autoptr(GString) iso = read_file(path, MAX_ISO_SIZE);
+
+	return grub_skip_menu(iso) ? memory_file(iso) : path;
+}
+
 void grub_write_netboot(const struct kernel *kernel, const char *options, const char *folder)
 {
 	g_autoptr(GString) script = config(kernel, options);
 	g_autofree char *prefix = g_build_filename(folder, "pmuscope", NULL);
 	g_autofree char *root = g_strconcat("--net-directory=", folder, NULL);
 
+	g_string_append(script, "start\n");
 	write_kernel(prefix, kernel);
 	g_free(output_of(
 	        (const char *[]){"grub-mknetdir", root, "--subdir=/pmuscope", NO_EXTRAS, NULL}));
@@ -134,6 +192,6 @@ GString *grub_menu_entry(const struct kernel *kernel, const char *options)
 	GString *script =
 	        g_string_new("menuentry 'pmuscope' --id pmuscope {\n\tinsmod multiboot2\n\t");
 
-	append_load(script, kernel, options);
-	return g_string_append(script, "\n}\n");
+	append_load(script, kernel, options, "");
+	return g_string_append(script, CHOOSE_VIDEO "}\n");
 }

@@ -8,6 +8,12 @@
 /* An image for BIOS and UEFI, as a CD or a USB stick. */
 GString *grub_iso(const struct kernel *kernel, const char *options);
 
+/* Makes an image boot its first entry at once. False if it has no menu of ours. */
+bool grub_skip_menu(GString *iso);
+
+/* The same for a file, which stays as it is: gives the path of a copy, or else that of the file. */
+const char *grub_image_without_menu(const char *path);
+
 /* Fills FOLDER/pmuscope, for a TFTP server whose root is FOLDER. */
 void grub_write_netboot(const struct kernel *kernel, const char *options, const char *folder);
 

@@ -131,6 +131,7 @@ static char *temporary_image(const struct kernel *kernel, const char *line)
 {
 	g_autoptr(GString) iso = grub_iso(kernel, line);
 
+	grub_skip_menu(iso);
 	return memory_file(iso);
 }
 
@@ -152,7 +153,9 @@ static void complete_guest(struct guest *guest, const struct kernel *kernel)
 	if (!given.firmware && !given.image && !given.medium &&
 	    (guest->simulator || kernel->code || guest->accelerator == ACCEL_KVM))
 		guest->firmware = FIRMWARE_DIRECT;
-	if (guest->firmware != FIRMWARE_DIRECT && !guest->image)
+	if (guest->image)
+		guest->image = grub_image_without_menu(guest->image);
+	else if (guest->firmware != FIRMWARE_DIRECT)
 		guest->image = temporary_image(kernel, guest->options);
 }
 

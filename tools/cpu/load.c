@@ -1,5 +1,6 @@
 #include "tools/cpu/load.h"
 
+#include "tools/cpu/twin.h"
 #include "tools/files.h"
 #include "tools/nearest.h"
 #include "tools/status.h"
@@ -48,12 +49,13 @@ void simulator_check_fault(const char *name)
 	check_listed("fault", name);
 }
 
-const char *dump_lasting_name(const char *name)
+static const char *lasting_name(const char *name)
 {
 	static char *pipe_name, *copy; /* a command reads one dump */
 
-	if (!names_file(name) || (strcmp(name, "-") != 0 && !g_str_has_prefix(name, "/dev/") &&
-	                          g_file_test(name, G_FILE_TEST_IS_REGULAR)))
+	if (!names_file(name) || g_file_test(name, G_FILE_TEST_IS_DIR) ||
+	    (strcmp(name, "-") != 0 && !g_str_has_prefix(name, "/dev/") &&
+	     g_file_test(name, G_FILE_TEST_IS_REGULAR)))
 		return name;
 	if (g_strcmp0(name, pipe_name) != 0) {
 		g_autoptr(GString) bytes = read_file(name, DUMP_MAX_BYTES);
@@ -62,6 +64,14 @@ const char *dump_lasting_name(const char *name)
 		copy = memory_file(bytes);
 	}
 	return copy;
+}
+
+const char *dump_lasting_name(const char *name)
+{
+	const char *lasting = lasting_name(name);
+	g_autoptr(GString) twin = names_file(name) ? twin_dump(lasting) : NULL;
+
+	return twin ? memory_file(twin) : lasting;
 }
 
 static struct cpuid_dump *dump_from_file(const char *path)

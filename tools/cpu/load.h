@@ -10,5 +10,6 @@ struct cpuid_dump *dump_from_profile_or_file(const char *name);
 void simulator_check_profile(const char *name);
 void simulator_check_fault(const char *name);
 
-/* The name itself, or for a pipe a copy, which this program and its children can read again. */
+/* The name itself, or for a pipe or a log a dump that this program and its children can read again.
+ */
 const char *dump_lasting_name(const char *name);

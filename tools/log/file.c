@@ -9,6 +9,7 @@
 #include "lib/record.h"
 #include "tools/command.h"
 #include "tools/files.h"
+#include "tools/log/saved.h"
 
 #define CAUSES                                                                                  \
 	"was the log edited, were its lines cut short, or does it need unpacking from another " \
@@ -69,6 +70,15 @@ static bool feed_file(struct log *log, int file)
 	return true;
 }
 
+static bool feed_folder(struct log *log, const char *path, GError **error)
+{
+	g_autoptr(GString) text = saved_log_read(path, error);
+
+	if (text)
+		log_feed(log, text->str, text->len);
+	return text;
+}
+
 static bool feed_path(struct log *log, const char *path, GError **error)
 {
 	const int file = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY);
@@ -85,7 +95,8 @@ static bool feed_path(struct log *log, const char *path, GError **error)
 struct log *log_try_read(const char *path, GError **error)
 {
 	struct log *log = log_new();
-	const bool is_read = feed_path(log, path, error);
+	const bool is_read = g_file_test(path, G_FILE_TEST_IS_DIR) ? feed_folder(log, path, error)
+	                                                           : feed_path(log, path, error);
 
 	if (!log_finish(log) && is_read)
 		give_up(error, STATUS_USAGE, "%s: %s", path, log->refusal.text);

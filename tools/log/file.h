@@ -7,7 +7,8 @@
 #define RUN_FLAG(target) \
 	TEXT_FLAG("run", target, "N", "which of the log's runs, from 1 (default: the last)")
 
-/* Reads a file, or standard input for "-". Dies unless it holds a record. */
+/* Reads a file, a folder of UEFI variables, or standard input for "-". Dies unless it holds a
+ * record. */
 struct log *log_read(const char *path);
 
 /* The same, but NULL, with an error whose code is the exit status. */

@@ -37,6 +37,17 @@ static char *describe_gaps(const GArray *gaps)
 	return g_string_free(text, false);
 }
 
+/* The last step of start-up that the kernel began, or NULL. */
+static char *last_step(const GArray *entries)
+{
+	const struct entry *step = NULL;
+
+	for_each_element(struct entry, entry, entries)
+		if (span_is(entry->type, "step"))
+			step = entry;
+	return entry_text(step, "text");
+}
+
 static char *describe_stop(const struct run *run)
 {
 	const GArray *entries = run->boot->entries;
@@ -45,6 +56,10 @@ static char *describe_stop(const struct run *run)
 
 	if (!entries->len)
 		return g_strdup("the run is incomplete: the kernel sent no record");
+	g_autofree char *step = last_step(entries);
+
+	if (step && !run->plan)
+		g_string_printf(place, "before the first test, while starting %s", step);
 	if (run->running)
 		g_string_printf(place, "while %s was running", run->running->name);
 	else if (outcomes->len)

@@ -19,6 +19,15 @@
 static struct uart uart;
 static uint64_t pace;
 
+/* Tables and PCI give no stride, or a wrong one, for UARTs whose registers are 32 bits wide. */
+static bool open_either_stride(struct console_spec spec)
+{
+	if (uart_open(&uart, &spec))
+		return true;
+	spec.stride = spec.stride == 4 ? 1 : 4;
+	return spec.kind == CONSOLE_MMIO && uart_open(&uart, &spec);
+}
+
 static bool open_pci_function(pci_function function, struct console_spec spec)
 {
 	const uint64_t bar = pci_read(function, PCI_BAR0);
@@ -33,10 +42,8 @@ static bool open_pci_function(pci_function function, struct console_spec spec)
 	pci_write(function, PCI_COMMAND,
 	          bits(pci_read(function, PCI_COMMAND), 15, 0) |
 	                  (io ? COMMAND_IO : COMMAND_MEMORY));
-	if (uart_open(&uart, &spec))
-		return true;
-	spec.stride = 4;
-	return !io && uart_open(&uart, &spec);
+	console_spec_fit_card(&spec, pci_read(function, PCI_ID));
+	return open_either_stride(spec);
 }
 
 static bool open_pci(const struct console_spec *settings)
@@ -60,7 +67,7 @@ static bool open_any(const struct console_spec *settings)
 	if (acpi_parse_spcr(acpi_table("SPCR"), &spec)) {
 		if (settings->baud_given)
 			spec.baud = settings->baud;
-		if (uart_open(&uart, &spec))
+		if (open_either_stride(spec))
 			return true;
 	}
 	for (unsigned index = 0; index < CONSOLE_COM_PORTS; index++) {
@@ -87,13 +94,25 @@ bool console_open(const struct console_spec *wanted)
 	return wanted->kind == CONSOLE_AUTO;
 }
 
+void console_open_port(const struct console_spec *wanted)
+{
+	const struct console_spec spec = wanted->kind == CONSOLE_IO ? *wanted : console_spec_com(0);
+
+	uart_open(&uart, &spec);
+}
+
+bool console_answered(void)
+{
+	return uart.answered;
+}
+
 const char *console_name(void)
 {
 	static char name[64];
 
-	snprintf(name, sizeof(name), "%s:0x%" PRIx64 ",stride=%" PRIu32 ",baud=%" PRIu32,
+	snprintf(name, sizeof(name), "%s:0x%" PRIx64 ",stride=%" PRIu32 ",baud=%" PRIu32 "%s",
 	         uart.spec.kind == CONSOLE_MMIO ? "mmio" : "io", uart.spec.address,
-	         uart.spec.stride, uart.spec.baud);
+	         uart.spec.stride, uart.spec.baud, uart.spec.flow_control ? "r" : "");
 	return name;
 }
 

@@ -6,6 +6,12 @@
 /* False if the UART that `wanted` names does not answer; any that does is then used instead. */
 bool console_open(const struct console_spec *wanted);
 
+/* For a fault too early for that: the I/O port that `wanted` names, or else COM1. */
+void console_open_port(const struct console_spec *wanted);
+
+/* Whether any UART was found. */
+bool console_answered(void);
+
 /* The UART in use, as `console=` would name it. */
 const char *console_name(void);
 

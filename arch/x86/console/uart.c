@@ -7,6 +7,7 @@ enum uart_register {
 	LINE_CONTROL,     /* LCR */
 	MODEM_CONTROL,    /* MCR */
 	LINE_STATUS,      /* LSR */
+	MODEM_STATUS,     /* MSR */
 	REGISTERS = 8
 };
 enum {
@@ -18,6 +19,7 @@ enum {
 #define LINE_8N1 0x03
 #define LINE_DIVISOR_LATCH 0x80 /* DLAB */
 #define MODEM_DTR_RTS 0x03
+#define MODEM_CTS 0x10
 #define STATUS_ROOM 0x20 /* THRE */
 #define STATUS_IDLE 0x40 /* TEMT */
 
@@ -81,6 +83,7 @@ bool uart_open(struct uart *uart, const struct console_spec *spec)
 	};
 	if (!device_register_exists(uart->base) || !answers(uart))
 		return false;
+	uart->answered = true;
 	write_register(uart, INTERRUPT_ENABLE, 0);
 	if (spec->baud) {
 		const uint32_t divisor =
@@ -96,10 +99,23 @@ bool uart_open(struct uart *uart, const struct console_spec *spec)
 	return true;
 }
 
+/* A cable that has no wire for CTS must not cost the log, so one time-out ends flow control. */
+static void wait_until_clear_to_send(struct uart *uart)
+{
+	const uint64_t start = tsc_now();
+
+	while (uart->spec.flow_control && !(read_register(uart, MODEM_STATUS) & MODEM_CTS)) {
+		uart->spec.flow_control = tsc_now() - start < FIRST_PATIENCE;
+		cpu_pause();
+	}
+}
+
 void uart_put(struct uart *uart, char byte)
 {
-	if (device_register_exists(uart->base) && wait_for(uart, STATUS_ROOM))
-		write_register(uart, DATA, byte);
+	if (!device_register_exists(uart->base) || !wait_for(uart, STATUS_ROOM))
+		return;
+	wait_until_clear_to_send(uart);
+	write_register(uart, DATA, byte);
 }
 
 void uart_drain(struct uart *uart)

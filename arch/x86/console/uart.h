@@ -8,7 +8,7 @@ struct uart {
 	struct console_spec spec;
 	struct device_register base;
 	uint64_t patience; /* TSC ticks to wait for room */
-	bool stalled;
+	bool answered, stalled;
 };
 
 /*

@@ -3,11 +3,11 @@
 #include "arch/x86/cpu/descriptors.h"
 #include "arch/x86/cpu/msr.h"
 
-#define MSR_MICROCODE_REVISION 0x8b /* IA32_BIOS_SIGN_ID; AMD's PATCH_LEVEL */
-#define MSR_PAT 0x277               /* IA32_PAT */
-#define PAT_RESET_VALUE UINT64_C(0x0007040600070406)
-#define MSR_GS_BASE 0xc0000101    /* IA32_GS_BASE */
-#define MSR_AMD_DE_CFG 0xc0011029 /* DE_CFG */
+#define MSR_MICROCODE_REVISION 0x8b            /* IA32_BIOS_SIGN_ID; AMD's PATCH_LEVEL */
+#define MSR_PAT 0x277                          /* IA32_PAT */
+#define PAT_VALUE UINT64_C(0x0007040600070106) /* as at reset, but PA1 is WC */
+#define MSR_GS_BASE 0xc0000101                 /* IA32_GS_BASE */
+#define MSR_AMD_DE_CFG 0xc0011029              /* DE_CFG */
 #define DE_CFG_LFENCE_SERIALISES BIT(1)
 
 extern char per_cpu_start[], per_cpu_end[];
@@ -72,9 +72,9 @@ void cpu_init(unsigned number)
 	descriptors_load();
 	if (number == 0)
 		boot_cpu_model = cpu_model_from_cpuid(&this_cpuid);
-	/* PTE_UNCACHED means what it says only under the reset value. */
+	/* PTE_UNCACHED and PTE_WRITE_COMBINING mean what they say only under this value. */
 	if (cpuid(1, 0).edx & BIT(16)) /* PAT */
-		wrmsr(MSR_PAT, PAT_RESET_VALUE);
+		wrmsr(MSR_PAT, PAT_VALUE);
 	make_lfence_order_rdtsc();
 	this_cpu()->topology = topology_from_cpuid(&this_cpuid);
 	this_cpu()->microcode = read_microcode_revision();

@@ -27,7 +27,8 @@
 #define PTE_PRESENT 0x001
 #define PTE_WRITABLE 0x002
 #define PTE_USER 0x004
-#define PTE_UNCACHED 0x018 /* PCD, PWT */
+#define PTE_WRITE_COMBINING 0x008 /* PWT */
+#define PTE_UNCACHED 0x018        /* PCD, PWT */
 #define PTE_ACCESSED_DIRTY 0x060
 #define PTE_LARGE 0x080 /* PS */
 

@@ -51,6 +51,11 @@ static bool map_range(uint64_t virtual, uint64_t physical, uint64_t size, uint64
 	return true;
 }
 
+static void load_root(void)
+{
+	asm volatile("mov %0, %%cr3" : : "r"(ram_physical(root)) : "memory");
+}
+
 void pages_init(const struct boot_info *boot)
 {
 	const uintptr_t image = (uintptr_t)image_start;
@@ -76,7 +81,7 @@ void pages_init(const struct boot_info *boot)
 		                   range->end - range->start, PTE_WRITABLE);
 	if (!mapped)
 		__builtin_trap();
-	asm volatile("mov %0, %%cr3" : : "r"(ram_physical(root)) : "memory");
+	load_root();
 	memory_reach_all();
 }
 
@@ -111,6 +116,11 @@ static void *map_anywhere(uint64_t physical, size_t size, uint64_t flags)
 	return map_range(virtual, first, span, flags) ? (void *)(virtual + physical - first) : NULL;
 }
 
+volatile void *map_framebuffer(uint64_t physical, size_t size)
+{
+	return map_anywhere(physical, size, PTE_WRITABLE | PTE_WRITE_COMBINING);
+}
+
 volatile void *map_device(uint64_t physical, size_t size)
 {
 	return map_anywhere(physical, size, PTE_WRITABLE | PTE_UNCACHED);
@@ -143,4 +153,25 @@ const void *map_with_page_size(const void *ram, uint64_t page_size)
 	const uint64_t virtual = claim_addresses(page_size, page_size);
 
 	return map_page(virtual, start, page_size, 0) ? (void *)(virtual + physical - start) : NULL;
+}
+
+bool pages_enter_identity(const struct ranges *ranges)
+{
+	uint64_t *copy = memory_keep(PAGE_SIZE);
+
+	if (!copy)
+		return false;
+	memcpy(copy + TABLE_ENTRIES / 2, root + TABLE_ENTRIES / 2, PAGE_SIZE / 2);
+	root = copy;
+	/* The MTRRs keep devices uncached here, as they do on firmware's own tables. */
+	bool mapped = map_range(0, 0, 4 * GIB, PTE_WRITABLE);
+
+	for (size_t i = 0; mapped && i < ranges->count; i++) {
+		const uint64_t start = max_u64(ranges->items[i].start, 4 * GIB);
+		const uint64_t end = min_u64(ranges->items[i].end, RAM_WINDOW_SIZE);
+
+		mapped = start >= end || map_range(start, start, end - start, PTE_WRITABLE);
+	}
+	load_root();
+	return mapped;
 }

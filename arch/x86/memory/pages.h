@@ -21,6 +21,9 @@ volatile void *map_device(uint64_t physical, size_t size);
 /* Whole pages, for both rings, at an address in the lower half. False if memory is short. */
 bool map_user(uint64_t virtual, uint64_t physical, uint64_t size, bool writable);
 
+/* The same, but write-combining. */
+volatile void *map_framebuffer(uint64_t physical, size_t size);
+
 /* Read-only; empty on failure. */
 struct bytes map_firmware(uint64_t physical, size_t size);
 
@@ -29,3 +32,9 @@ struct bytes map_firmware(uint64_t physical, size_t size);
  * or HUGE_PAGE_SIZE. NULL if the CPU lacks that size, or if such a page would cover more than RAM.
  */
 const void *map_with_page_size(const void *ram, uint64_t page_size);
+
+/*
+ * Gives this CPU another lower half, in which the first 4 GiB and these ranges are at their
+ * physical addresses. False if memory is short.
+ */
+bool pages_enter_identity(const struct ranges *ranges);

@@ -100,7 +100,7 @@ static void wake_invited(uint64_t trampoline)
 			break;
 }
 
-void smp_start(void (*not_started)(unsigned cpu, uint32_t apic_id, const char *why))
+void smp_start(bool wanted, void (*not_started)(unsigned cpu, uint32_t apic_id, const char *why))
 {
 	const uint64_t trampoline = install_trampoline();
 
@@ -111,7 +111,7 @@ void smp_start(void (*not_started)(unsigned cpu, uint32_t apic_id, const char *w
 		const unsigned number = cpus_listed++;
 
 		apic_ids[number] = firmware_madt.apic_ids[i];
-		const char *why = invite(number, trampoline);
+		const char *why = wanted ? invite(number, trampoline) : NULL;
 
 		if (why)
 			not_started(number, apic_ids[number], why);
