@@ -9,8 +9,8 @@
 
 #define EXCLUDE '-'
 
-static const char *const areas[] = {"nmi.", "irq.", "smi.", "msr.",    "pmc.",
-                                    "pmi.", "ibs.", "lbr.", "hybrid.", "uncore."};
+static const char *const areas[] = {"nmi.",  "irq.", "smi.", "msr.",    "pmc.",   "pmi.",
+                                    "pebs.", "ibs.", "lbr.", "hybrid.", "uncore."};
 
 static size_t area_rank(const char *name)
 {

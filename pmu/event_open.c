@@ -117,7 +117,14 @@ static bool check_request(const struct pmu *pmu, const struct event_attr *attr,
 		              leader->pmu->name, pmu->name);
 	if (leader && leader->state != EVENT_OFF)
 		return refuse(error, "a group that runs takes no new member");
-	if (attr->branches && (pmu->kind != PMU_CORE || !attr->period))
+	if (attr->alias == ALIAS_TOPDOWN)
+		return refuse(error, "topdown stands alone, with no PMU, modifier or group");
+	if (attr->alias && pmu->kind != PMU_CORE)
+		return refuse(error, "%s has no such event", pmu->name);
+	if (attr->precise_ip && pmu->kind == PMU_UNCORE)
+		return refuse(error, "%s only counts, so it cannot be precise", pmu->name);
+	if (attr->branches &&
+	    (pmu->kind != PMU_CORE || !(attr->period || attr->precise_ip || attr->alias)))
 		return refuse(error, "a branch stack needs a core counter with a period");
 	if (attr->no_pause &&
 	    (pmu->kind != PMU_CORE || !attr->period || attr->branches || attr->precise_ip))
@@ -129,12 +136,29 @@ static bool check_request(const struct pmu *pmu, const struct event_attr *attr,
 	return true;
 }
 
-struct event *event_open(const struct event_attr *attr, unsigned cpu, struct event *leader,
-                         struct error *error)
+/* AMD's counters are never precise, so IBS takes their place, as it does in perf. */
+static struct pmu *find_stand_in(struct pmu *core, struct event_attr *attr, unsigned cpu,
+                                 struct event_route *route, struct error *error)
 {
+	for_each_pmu(pmu) {
+		if (!pmu->ops->stand_in || !cpuset_has(&pmu->cpus, cpu))
+			continue;
+		return pmu->ops->stand_in(route, attr, error)
+		               ? route_to_pmu(attr, cpu, route, error)
+		               : NULL;
+	}
+	return core;
+}
+
+static struct event *open_as_asked(struct event_attr asked, unsigned cpu, struct event *leader,
+                                   struct error *error)
+{
+	const struct event_attr *attr = &asked;
 	struct event_route route;
 	struct pmu *pmu = route_to_pmu(attr, cpu, &route, error);
 
+	if (pmu && pmu->kind == PMU_CORE && (attr->precise_ip || attr->alias))
+		pmu = find_stand_in(pmu, &asked, cpu, &route, error);
 	if (!pmu || !check_request(pmu, attr, leader, error))
 		return NULL;
 	struct event *event = memory_borrow(pmu->event_size);
@@ -162,6 +186,21 @@ struct event *event_open(const struct event_attr *attr, unsigned cpu, struct eve
 		return event;
 	release(event);
 	return NULL;
+}
+
+struct event *event_open(const struct event_attr *attr, unsigned cpu, struct event *leader,
+                         struct error *error)
+{
+	struct event_attr tried = *attr;
+
+	for (tried.precise_ip = attr->most_precise ? EVENT_MOST_PRECISE : 0; tried.precise_ip;
+	     tried.precise_ip--) {
+		struct event *event = open_as_asked(tried, cpu, leader, error);
+
+		if (event)
+			return event;
+	}
+	return open_as_asked(*attr, cpu, leader, error);
 }
 
 void event_close(struct event *event)

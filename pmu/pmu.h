@@ -29,6 +29,10 @@ struct pmu_ops {
 	void (*poll)(struct event *event);
 	/* Optional. The event is stopped. */
 	void (*close)(struct event *event);
+	/* Optional. Gives the attr with which this PMU samples a core event precisely, if it can.
+	 */
+	bool (*stand_in)(const struct event_route *route, struct event_attr *attr,
+	                 struct error *error);
 	/* Optional. The sampled instruction's own address, where the hardware gave it. */
 	bool (*exact_ip)(const struct event *event, const struct sample *sample, uint64_t *ip);
 };

@@ -8,6 +8,7 @@
 #include "profile/code/call.h"
 #include "profile/event_plan.h"
 #include "profile/observe.h"
+#include "profile/topdown.h"
 
 static bool for_benchmarks;
 static struct error no_default; /* why this machine lacks the events that the user left to us */
@@ -69,6 +70,7 @@ static bool plan_events(struct error *error)
 
 static bool plan(struct error *error)
 {
+	topdown_take_from_events();
 	if (!code_load(error) || !code_module_check_workload(&user_code, &options, error))
 		return false;
 	for_benchmarks = code_add_tests() && !options.workload_name;

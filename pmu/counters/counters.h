@@ -20,6 +20,8 @@ struct counter {
 	unsigned number;
 	const struct counter_payload *payload; /* NULL if a sample is only a time and an address */
 	void (*capture)(uint64_t *words);      /* see payload.h */
+	void *recording;  /* the recorder's state; NULL for a counter that software reloads */
+	bool ip_is_exact; /* its samples name the sampled instruction */
 	struct counter_event code;
 };
 

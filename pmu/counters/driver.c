@@ -16,7 +16,14 @@ struct core_pmu {
 	struct name_list features;
 };
 
+static bool exact_ip(const struct event *event, const struct sample *sample, uint64_t *ip)
+{
+	*ip = sample->ip;
+	return counter_of(event)->ip_is_exact;
+}
+
 static const struct pmu_ops ops = {
+        .exact_ip = exact_ip,
         .open = counter_open,
         .start = counter_start,
         .stop = counter_stop,

@@ -95,7 +95,8 @@ ALWAYS_INLINE void serve(struct counter *counter, uint64_t value,
 /* The bit of the global status that asks for this counter to be served. */
 ALWAYS_INLINE uint64_t status_of(const struct counter *counter)
 {
-	return reloads_itself(counter) ? counter->payload->buffer_status : BIT(counter->number);
+	return reloads_itself(counter) ? THIS_CPU(counter_driver).recorder_status
+	                               : BIT(counter->number);
 }
 
 /* It clears only the bits that it knows: some Zen4 microcode sets reserved ones. */
@@ -106,6 +107,7 @@ NMI_CODE static unsigned serve_all(struct counter_driver *driver,
 	const uint64_t status = caps->status_msr ? rdmsr(caps->status_msr) : UINT64_MAX;
 	uint64_t known = caps->status_bits;
 	unsigned served = 0;
+	bool has_records = false;
 
 	for_each_bit(number, driver->sampling) {
 		struct counter *counter = driver->holders[number];
@@ -114,8 +116,7 @@ NMI_CODE static unsigned serve_all(struct counter_driver *driver,
 		if (!(status & status_of(counter)))
 			continue;
 		if (reloads_itself(counter)) {
-			counter->payload->drain(counter, interrupted);
-			served++;
+			has_records = true;
 			continue;
 		}
 		const uint64_t value = rdpmc(counter->rdpmc_index) & counter->value_mask;
@@ -124,6 +125,10 @@ NMI_CODE static unsigned serve_all(struct counter_driver *driver,
 			serve(counter, value, interrupted, manner_of(driver));
 			served++;
 		}
+	}
+	if (has_records) {
+		driver->recorder->serve();
+		served++;
 	}
 	if (driver->clear_msr && (status & known))
 		wrmsr(driver->clear_msr, status & known);

@@ -15,6 +15,8 @@ void counter_add_payload(struct counter_payload *payload)
 
 static bool open_payload(struct counter *counter, struct error *error)
 {
+	const size_t recorded_words = counter->event.sample_words;
+
 	for (const struct counter_payload *kind = payloads; kind; kind = kind->next) {
 		if (!kind->wanted(&counter->event.attr))
 			continue;
@@ -24,20 +26,28 @@ static bool open_payload(struct counter *counter, struct error *error)
 		if (!kind->open(counter, error))
 			return false;
 		counter->payload = kind;
+		counter->event.sample_words += recorded_words;
 	}
 	return true;
 }
 
-static bool encode(const struct counter_caps *caps, struct counter *counter, struct error *error)
+void counters_set_recorder(const struct counter_recorder *recorder, uint64_t status)
 {
-	const struct event_route *route = &counter->event.route;
+	this_driver()->recorder = recorder;
+	this_driver()->recorder_status = status;
+}
 
-	if (route->kind == EVENT_HARDWARE)
-		return counter_event_hardware(caps, route->config, &counter->code, error);
-	if (route->kind == EVENT_CACHE)
-		return counter_event_cache(caps, route->config, &counter->code, error);
-	return counter_event_raw(caps, route->config, counter->event.attr.config1, &counter->code,
-	                         error);
+static bool encode(const struct counter_driver *driver, struct counter *counter,
+                   struct error *error)
+{
+	const struct event *event = &counter->event;
+
+	if (driver->recorder && driver->recorder->wanted(event))
+		return driver->recorder->open(counter, error);
+	if (event->attr.batch)
+		return refuse(error, "batch is for a precise event");
+	return counter_event_encode(&driver->unit.caps, &event->route, event->attr.config1,
+	                            &counter->code, error);
 }
 
 /* The limits must hold on every counter that the event can be moved to. */
@@ -53,6 +63,9 @@ static bool set_period(const struct counter_caps *caps, struct counter *counter,
 		limits.max = min_u64(limits.max,
 		                     align_down(counter_max_period(caps, number), limits.step));
 	event->sampling = event->attr.period;
+	if (reloads_itself(counter) && event->attr.period > limits.max)
+		return refuse(error, "a precise event takes a period of up to %" PRIu64,
+		              limits.max);
 	if (event->sampling)
 		return period_init(&event->period, limits, event->attr.period, event->pmu->name,
 		                   error);
@@ -190,6 +203,8 @@ static void give_back(struct counter_driver *driver, struct counter *counter)
 {
 	if (counter->payload)
 		counter->payload->close(counter);
+	if (reloads_itself(counter))
+		driver->recorder->close(counter);
 	if (driver->holders[counter->number] == counter)
 		driver->holders[counter->number] = NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(driver->extra_holders); i++)
@@ -211,7 +226,7 @@ bool counter_open(struct event *event, struct error *error)
 	struct counter_driver *driver = this_driver();
 	struct counter *counter = own_counter(event);
 
-	if (!encode(&driver->unit.caps, counter, error))
+	if (!encode(driver, counter, error))
 		return false;
 	if (event->attr.counters)
 		counter->code.counters &= event->attr.counters;

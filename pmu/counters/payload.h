@@ -30,16 +30,26 @@ struct counter_payload {
 	/* Optional. The bits of the global status that each interrupt sets for this kind. */
 	uint64_t (*frozen_status)(void);
 
-	/*
-	 * Only for hardware that writes records and reloads the counter by itself. Such a counter
-	 * raises no interrupt of its own and is never re-armed. At `buffer_status` the handler
-	 * calls `drain`, NMI_CODE, for each such counter, with all counters paused.
-	 */
-	uint64_t buffer_status;
-	void (*drain)(struct counter *counter, const struct iret_frame *interrupted);
-
 	struct counter_payload *next;
 };
 
 /* From a driver's `publish`. */
 void counter_add_payload(struct counter_payload *payload);
+
+/*
+ * Hardware that writes records and reloads the counter by itself. Such a counter raises no
+ * interrupt of its own and is never re-armed, and the recorder books its total.
+ */
+struct counter_recorder {
+	bool (*wanted)(const struct event *event);
+	/* Sets `code`, `recording`, the period in the attr, and the words that end each sample. */
+	bool (*open)(struct counter *counter, struct error *error);
+	void (*close)(struct counter *counter);
+	void (*start)(struct counter *counter); /* it is loaded, and not yet enabled */
+	void (*stop)(struct counter *counter);  /* it is disabled */
+	uint64_t (*read)(struct counter *counter);
+	void (*serve)(void); /* NMI_CODE, for all its counters, with every counter paused */
+};
+
+/* For this CPU, from a probe. `status` is the bit of the global status that calls for `serve`. */
+void counters_set_recorder(const struct counter_recorder *recorder, uint64_t status);

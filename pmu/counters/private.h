@@ -17,6 +17,8 @@ struct counter_driver {
 	enum unmask_order unmask;
 	uint64_t sampling; /* the counters that the handler serves */
 
+	const struct counter_recorder *recorder;
+	uint64_t recorder_status;
 	bool freezes; /* see counters_set_freeze() */
 	struct counter *holders[COUNTER_NUMBERS];
 	struct counter *extra_holders[OFFCORE_REGISTERS + 1]; /* the last has MSR_PEBS_FRONTEND */
@@ -53,7 +55,7 @@ void counters_set_sampling(struct counter_driver *driver, uint64_t counters);
 
 ALWAYS_INLINE bool reloads_itself(const struct counter *counter)
 {
-	return counter->payload && counter->payload->drain;
+	return counter->recording;
 }
 
 ALWAYS_INLINE uint64_t counter_unbooked(const struct counter *counter, uint64_t value)

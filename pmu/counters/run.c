@@ -6,7 +6,8 @@ static uint64_t fixed_control_of(uint64_t select)
 {
 	return (select & SELECT_KERNEL ? FIXED_KERNEL : 0) |
 	       (select & SELECT_USER ? FIXED_USER : 0) |
-	       (select & SELECT_INTERRUPT ? FIXED_INTERRUPT : 0);
+	       (select & SELECT_INTERRUPT ? FIXED_INTERRUPT : 0) |
+	       (select & SELECT_INTEL_ADAPTIVE ? FIXED_ADAPTIVE : 0);
 }
 
 void counter_write_select(unsigned number, uint64_t select)
@@ -17,7 +18,7 @@ void counter_write_select(unsigned number, uint64_t select)
 		wrmsr(counter_select_msr(&driver->unit.caps, number), select);
 		return;
 	}
-	driver->fixed_control &= ~fixed_control_field(number, FIXED_CONTROL_FIELD);
+	driver->fixed_control &= ~fixed_control_field(number, FIXED_CONTROL_FIELD | FIXED_ADAPTIVE);
 	driver->fixed_control |= fixed_control_field(number, fixed_control_of(select));
 	wrmsr(MSR_INTEL_FIXED_CONTROL, driver->fixed_control);
 }
@@ -116,6 +117,8 @@ static void load(struct counter *counter)
 		counter_write_select(counter->number + 1, AMD_MERGE_SELECT);
 	if (counter->payload)
 		counter->payload->start(counter);
+	if (reloads_itself(counter))
+		this_driver()->recorder->start(counter);
 }
 
 /* With no global control the selects start the counters, a few instructions apart. */
@@ -153,7 +156,10 @@ void counter_stop(struct event *leader)
 	for_each_in_group(event, leader) {
 		struct counter *counter = own_counter(event);
 
-		counter_book(counter, rdpmc(counter->rdpmc_index));
+		if (reloads_itself(counter))
+			driver->recorder->stop(counter);
+		else
+			counter_book(counter, rdpmc(counter->rdpmc_index));
 		if (counter->code.paired)
 			counter_write_select(counter->number + 1, 0);
 		if (counter->payload)
@@ -168,6 +174,8 @@ uint64_t counter_read(struct event *event)
 	uint64_t total;
 	uint64_t unbooked;
 
+	if (reloads_itself(counter))
+		return this_driver()->recorder->read(own_counter(event));
 	do {
 		total = ONCE(event->period.total);
 		compiler_barrier();

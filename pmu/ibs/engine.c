@@ -5,6 +5,9 @@
 #include "arch/x86/cpu/cpu.h"
 #include "pmu/ibs/private.h"
 
+#define EVENT_CYCLES 0x76
+#define EVENT_RETIRED_OPS 0xc1
+
 struct ibs_engine ibs_op_engine = {
         .pmu = {.name = "ibs_op", .formats = ibs_op_formats},
         .feature = IBS_CAP_OP,
@@ -131,7 +134,29 @@ static bool exact_ip(const struct event *event, const struct sample *sample, uin
 	       !(sample->words[IBS_OP_REG_DATA] & IBS_DATA_RIP_INVALID);
 }
 
+/* The op engine counts cycles or dispatched ops. */
+static bool stand_in(const struct event_route *route, struct event_attr *attr, struct error *error)
+{
+	const bool is_raw = route->kind == EVENT_RAW && !attr->alias;
+	const bool ops = is_raw && route->config == EVENT_RETIRED_OPS;
+	const bool cycles =
+	        is_raw ? route->config == EVENT_CYCLES
+	               : route->kind == EVENT_HARDWARE && route->config == HARDWARE_CYCLES;
+
+	if (!ibs_op_engine.pmu.id)
+		return refuse(error, "on AMD, precise sampling needs IBS's op engine");
+	if (!ops && !cycles)
+		return refuse(error, "on AMD only cycles and rc1 can be precise; ibs_op// samples "
+		                     "loads and stores too");
+	if (attr->precise_ip == EVENT_MOST_PRECISE)
+		return refuse(error, "IBS goes up to :pp");
+	attr->type = ibs_op_engine.pmu.id;
+	attr->config = ops ? IBS_OP_COUNT_OPS : 0;
+	return true;
+}
+
 const struct pmu_ops ibs_ops = {
+        .stand_in = stand_in,
         .open = open_event,
         .start = start,
         .stop = stop,

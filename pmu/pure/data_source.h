@@ -10,6 +10,8 @@
 #define DATA_SRC_TLB MASK(32, 26)
 #define DATA_SRC_LEVEL_NUMBER MASK(36, 33)
 #define DATA_SRC_REMOTE BIT(37)
+#define DATA_SRC_SNOOP_FORWARD BIT(38)
+#define DATA_SRC_BLOCKED MASK(42, 40)
 #define DATA_SRC_HOPS MASK(45, 43)
 
 /* "Not available", in the op, level, snoop, lock and TLB fields alike. */
@@ -19,6 +21,7 @@
 #define MEM_OP_STORE 0x04
 
 #define MEM_LEVEL_HIT 0x0002
+#define MEM_LEVEL_MISS 0x0004
 #define MEM_LEVEL_L1 0x0008
 #define MEM_LEVEL_FILL_BUFFER 0x0010
 #define MEM_LEVEL_L2 0x0020
@@ -30,6 +33,9 @@
 #define MEM_LEVEL_IO 0x1000
 #define MEM_LEVEL_UNCACHED 0x2000
 
+#define MEM_SNOOP_NONE 0x02
+#define MEM_SNOOP_HIT 0x04
+#define MEM_SNOOP_MISS 0x08
 #define MEM_SNOOP_HIT_MODIFIED 0x10
 #define MEM_LOCKED 0x02
 
@@ -42,6 +48,9 @@ enum mem_level_number {
 	MEM_NUMBER_L1 = 0x1,
 	MEM_NUMBER_L2 = 0x2,
 	MEM_NUMBER_L3 = 0x3,
+	MEM_NUMBER_L4 = 0x4,
+	MEM_NUMBER_L2_MISS_BUFFER = 0x5,
+	MEM_NUMBER_MEMORY_SIDE_CACHE = 0x6,
 	MEM_NUMBER_UNCACHED = 0x8,
 	MEM_NUMBER_CXL = 0x9,
 	MEM_NUMBER_IO = 0xa,

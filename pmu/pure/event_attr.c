@@ -30,8 +30,6 @@ static bool route_generic(const struct event_attr *attr, enum event_kind kind,
 
 bool event_route(const struct event_attr *attr, struct event_route *route, struct error *error)
 {
-	if (attr->precise_ip)
-		return refuse(error, "pmuscope has no precise sampling; on AMD, use ibs_op//");
 	switch (attr->type) {
 	case EVENT_TYPE_HARDWARE:
 	case EVENT_TYPE_HARDWARE_PMU:

@@ -53,6 +53,14 @@ enum cache_result {
 
 #define EVENT_MOST_PRECISE 3
 
+/* Events that perf knows by name, and whose encoding the core's PEBS decides. */
+enum event_alias {
+	ALIAS_NONE,
+	ALIAS_MEM_LOADS, /* config1 is the least latency */
+	ALIAS_MEM_STORES,
+	ALIAS_TOPDOWN, /* no event: the profiler takes it out of the list */
+};
+
 struct event_attr {
 	uint32_t type;
 	uint64_t config, config1;
@@ -61,9 +69,11 @@ struct event_attr {
 	unsigned precise_ip; /* how many times the modifier p was given */
 	bool most_precise; /* the modifier P: as precise as the CPU can be, which may be not at all
 	                    */
-	bool fixed_vector; /* interrupt on VECTOR_TIMED, not by NMI */
-	unsigned branches; /* a bit for each enum branch_word; 0: no branch stack */
-	size_t ring_slots; /* 0: the default */
+	enum event_alias alias; /* with type EVENT_TYPE_RAW, in place of the config */
+	uint32_t batch;         /* PEBS records in one interrupt; 0: as many as suit */
+	bool fixed_vector;      /* interrupt on VECTOR_TIMED, not by NMI */
+	unsigned branches;      /* a bit for each enum branch_word; 0: no branch stack */
+	size_t ring_slots;      /* 0: the default */
 	int burst;         /* interrupts between two polls before it is throttled; 0: EVENT_BURST */
 	uint64_t counters; /* the core counters that it may take, a bit for each number; 0: any */
 
@@ -73,8 +83,9 @@ struct event_attr {
 
 	/* For checks, which must reach what a driver avoids or seldom meets. */
 	uint64_t longest_arming; /* a counter gets its period in pieces no longer; 0: its limit */
-	bool no_workarounds;     /* leave out a filter bit that only an erratum calls for */
-	bool poll_always;        /* every event_poll() reads an uncore counter, not one a second */
+	uint64_t record_groups; /* PEBS_GROUP_* that a record has besides those that samples need */
+	bool no_workarounds;    /* leave out a filter bit that only an erratum calls for */
+	bool poll_always;       /* every event_poll() reads an uncore counter, not one a second */
 };
 
 enum event_kind {

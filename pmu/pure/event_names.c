@@ -23,6 +23,12 @@ static spellings hardware_names[HARDWARE_EVENTS] = {
         [HARDWARE_REF_CYCLES] = {"ref-cycles"},
 };
 
+static spellings alias_names[] = {
+        [ALIAS_MEM_LOADS] = {"mem-loads"},
+        [ALIAS_MEM_STORES] = {"mem-stores"},
+        [ALIAS_TOPDOWN] = {"topdown"},
+};
+
 static spellings cache_names[CACHE_IDS] = {
         [CACHE_L1D] = {"L1-dcache", "l1d"},
         [CACHE_L1I] = {"L1-icache", "l1i"},
@@ -72,6 +78,17 @@ static bool lookup_hardware(const char *name, uint64_t *config)
 	return event >= 0 && !*name;
 }
 
+static bool lookup_alias(const char *name, struct event_attr *attr)
+{
+	const int alias = take_word(&name, alias_names, ARRAY_SIZE(alias_names));
+
+	if (alias < 0 || *name)
+		return false;
+	attr->type = EVENT_TYPE_RAW;
+	attr->alias = alias;
+	return true;
+}
+
 static bool lookup_cache(const char *name, uint64_t *config)
 {
 	const int cache = take_word(&name, cache_names, CACHE_IDS);
@@ -118,6 +135,8 @@ bool event_name_lookup(const char *name, struct event_attr *attr)
 {
 	uint64_t config;
 
+	if (lookup_alias(name, attr))
+		return true;
 	if (lookup_hardware(name, &config))
 		attr->type = EVENT_TYPE_HARDWARE;
 	else if (lookup_cache(name, &config))

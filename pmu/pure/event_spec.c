@@ -55,8 +55,8 @@ char *event_next_part(char **text)
 
 bool event_is_common_term(const char *name)
 {
-	static const char *const names[] = {"config",   "config1", "period",   "name",
-	                                    "counters", "as",      "no_pause", "ip_only"};
+	static const char *const names[] = {"config", "config1", "period",   "name",   "counters",
+	                                    "batch",  "as",      "no_pause", "ip_only"};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (strcasecmp(name, names[i]) == 0)
@@ -135,6 +135,10 @@ static bool parse_term(struct event_spec *spec, char *term, struct error *error)
 		spec->attr.config1 = value;
 	else if (strcasecmp(name, "period") == 0)
 		spec->attr.period = value;
+	else if (strcasecmp(name, "ldlat") == 0 && spec->attr.alias == ALIAS_MEM_LOADS)
+		spec->attr.config1 = value;
+	else if (strcasecmp(name, "batch") == 0)
+		spec->attr.batch = min_u64(value, UINT32_MAX);
 	else if (strcasecmp(name, "counters") == 0)
 		spec->attr.counters = value;
 	else if (strcasecmp(name, "no_pause") == 0)

@@ -169,3 +169,13 @@ bool counter_event_cache(const struct counter_caps *caps, uint64_t config,
 	return describe(caps, response ? model->offcore_events[0] : code, response, UINT64_MAX,
 	                event, error);
 }
+
+bool counter_event_encode(const struct counter_caps *caps, const struct event_route *route,
+                          uint64_t response, struct counter_event *event, struct error *error)
+{
+	if (route->kind == EVENT_HARDWARE)
+		return counter_event_hardware(caps, route->config, event, error);
+	if (route->kind == EVENT_CACHE)
+		return counter_event_cache(caps, route->config, event, error);
+	return counter_event_raw(caps, route->config, response, event, error);
+}

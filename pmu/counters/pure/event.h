@@ -25,3 +25,7 @@ bool counter_event_cache(const struct counter_caps *caps, uint64_t config,
 /* `response` is perf's config1. Ring, interrupt and enable bits in `config` are ignored. */
 bool counter_event_raw(const struct counter_caps *caps, uint64_t config, uint64_t response,
                        struct counter_event *event, struct error *error);
+
+/* Whichever of the three the route calls for. */
+bool counter_event_encode(const struct counter_caps *caps, const struct event_route *route,
+                          uint64_t response, struct counter_event *event, struct error *error);

@@ -17,6 +17,7 @@
 #define SELECT_INTEL_ANY_THREAD BIT(21)         /* AnyThread */
 #define SELECT_INTEL_IN_TX BIT(32)              /* IN_TX */
 #define SELECT_INTEL_IN_TX_CHECKPOINTED BIT(33) /* IN_TXCP: on counter 2 only */
+#define SELECT_INTEL_ADAPTIVE BIT(34)           /* Adaptive_Record */
 #define SELECT_INTEL_EQUAL BIT(36)              /* EQ */
 #define SELECT_INTEL_UMASK2 MASK(47, 40)        /* UMASK2 */
 #define SELECT_AMD_EVENT_HIGH MASK(35, 32)      /* EventSelect[11:8] */
@@ -73,6 +74,7 @@
 #define FIXED_KERNEL BIT(0)    /* EN_OS */
 #define FIXED_USER BIT(1)      /* EN_Usr */
 #define FIXED_INTERRUPT BIT(3) /* EN_PMI */
+#define FIXED_ADAPTIVE BIT(32) /* FCx_Adaptive_Record, as far above them */
 #define RDPMC_FIXED 0x40000000
 
 #define MSR_AMD_GLOBAL_STATUS 0xc0000300  /* PerfCntrGlobalStatus */

@@ -13,6 +13,7 @@ static const struct event_format intel[COUNTER_MAX_TERMS] = {
         {.name = "in_tx_cp", .mask = SELECT_INTEL_IN_TX_CHECKPOINTED},
         {.name = "eq", .mask = SELECT_INTEL_EQUAL},
         {.name = "offcore_rsp", .mask = UINT64_MAX, .in_config1 = true},
+        {.name = "ldlat", .mask = MASK(15, 0), .in_config1 = true},
         {.name = "frontend", .mask = MASK(23, 0), .in_config1 = true},
 };
 

@@ -4,7 +4,7 @@
 #include "pmu/counters/pure/caps.h"
 #include "pmu/pure/event_spec.h"
 
-#define COUNTER_MAX_TERMS 12
+#define COUNTER_MAX_TERMS 13
 
 /* Fills a zeroed list with the terms whose bits this CPU's selects have. */
 void counter_list_terms(const struct counter_caps *caps, struct event_format *formats);

@@ -1,0 +1,23 @@
+/* Counting for top-down analysis on this CPU, in as many passes as its counters need. */
+#pragma once
+
+#include "lib/error.h"
+#include "pmu/counters/pure/topdown.h"
+
+struct topdown {
+	const struct topdown_design *design;
+	struct topdown_counts counts;
+	uint64_t totals[TOPDOWN_MAX_EVENTS], slots[TOPDOWN_MAX_EVENTS]; /* of each event's passes */
+	uint64_t byte_slots[TOPDOWN_BYTES];
+	unsigned passes;   /* of the last round */
+	unsigned byte_sum; /* of the first four bytes, when they were last read */
+};
+
+/* False if this CPU cannot do it. */
+bool topdown_begin(struct topdown *topdown, struct error *error);
+
+/* Calls `work` once for each pass. It should do the same each time, for up to a second. */
+bool topdown_round(struct topdown *topdown, void (*work)(void *), void *context,
+                   struct error *error);
+
+struct topdown_shares topdown_result(const struct topdown *topdown);

@@ -1,0 +1,89 @@
+#include "tests/rig/pebs_records.h"
+
+#include <inttypes.h>
+
+#include "kernel/test.h"
+
+const char *has_pebs(void)
+{
+	return pebs_caps()->absent;
+}
+
+const char *has_pebs_tsc(void)
+{
+	if (has_pebs())
+		return has_pebs();
+	return pebs_caps()->format >= PEBS_FORMAT_TSC
+	               ? NULL
+	               : "PEBS records have the TSC only from format 3";
+}
+
+bool pebs_can_open(struct event_attr attr)
+{
+	struct error ignored;
+	struct event *event = event_open(&attr, this_cpu_number(), NULL, &ignored);
+
+	if (event)
+		event_close(event);
+	return event;
+}
+
+struct event_attr pebs_loop_attr(uint64_t period)
+{
+	struct event_attr attr = {.type = EVENT_TYPE_HARDWARE,
+	                          .config = HARDWARE_BRANCHES,
+	                          .period = period,
+	                          .precise_ip = 1,
+	                          .batch = PEBS_WHOLE_BUFFER};
+
+	if (!pebs_can_open(attr))
+		attr.config = HARDWARE_INSTRUCTIONS;
+	return attr;
+}
+
+uint64_t pebs_turns_for(const struct event_attr *attr, uint64_t events)
+{
+	return attr->config == HARDWARE_BRANCHES ? events : events / PEBS_LOOP_INSTRUCTIONS;
+}
+
+struct pebs_records *pebs_records_drained(void)
+{
+	const struct pebs_buffer buffer = pebs_buffer();
+	struct pebs_records *records = test_memory(sizeof(*records));
+
+	require_that(buffer.drained, between(1, PEBS_BUFFER_SIZE), "the bytes of PEBS records");
+	for (size_t at = 0; at < buffer.drained / 8 && records->count < PEBS_MOST_RECORDS;) {
+		const struct pebs_record record = pebs_record_at(
+		        pebs_caps()->format, buffer.start + at, buffer.drained / 8 - at);
+
+		REQUIRE(record.qwords,
+		        "the PEBS record at byte %zu of %zu begins with 0x%" PRIx64
+		        ", and its size fits neither its groups nor the index",
+		        8 * at, buffer.drained, buffer.start[at]);
+		if (!record.is_padding)
+			records->at[records->count++] = record;
+		at += record.qwords;
+	}
+	return records;
+}
+
+struct pebs_records *pebs_record_loop(struct event *event, uint64_t periods)
+{
+	const uint64_t period = event->period.length;
+	const uint64_t turns = pebs_turns_for(&event->attr, periods * period + period / 2);
+	const uint64_t began = tsc_now();
+
+	event_start(event);
+	pebs_loop(turns);
+	event_stop(event);
+
+	const uint64_t ended = tsc_now();
+	struct pebs_records *records = pebs_records_drained();
+
+	require_that(records->count, at_least(periods / 2),
+	             "the PEBS records for %" PRIu64 " periods", periods);
+	records->began = began;
+	records->ended = ended;
+	records->turns = turns;
+	return records;
+}
