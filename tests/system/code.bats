@@ -114,6 +114,11 @@ faults_cost_one_benchmark_each() {
 	failed asm RSP
 }
 
+@test "an interrupt in ring 0 spares the red zone, which ordinary objects use" {
+	boot 0 samples=1 --asm 'movq $7, -16(%rsp); int $0xff; cmpq $7, -16(%rsp); je 1f; ud2; 1:'
+	verdict code.asm pass
+}
+
 @test "cold caches miss where warm ones hit, and before_NAME is not counted" {
 	cat >lines.c <<-'END'
 		static volatile int calls, prepared;
