@@ -178,7 +178,6 @@ Test(period, rolling_over_agrees_with_the_long_way)
 	for (unsigned round = 0; round < 2000; round++) {
 		const struct period_limits limits = {2 + random_below(&seed, 40), 1000, 1};
 		struct period slow;
-		struct error error;
 		uint64_t next;
 
 		cr_assert(period_init(&slow, limits, limits.min + random_below(&seed, 200), "test",
