@@ -185,8 +185,10 @@ static void note_timing(const struct cell *cell, bool of_tail, double usual)
 	                   g_strdup_printf("%s: %s is %.0f %s, where the group has %.0f",
 	                                   timing->title, of_tail ? "p99" : "p50", own,
 	                                   timing->unit, usual));
-	if (is_chief)
+	if (is_chief) {
 		member->worst_ratio = ratio;
+		member->worst_timing = timing->name;
+	}
 	stands_out(member, oddity);
 }
 

@@ -39,6 +39,7 @@ struct member {
 	unsigned group; /* from 1; 0 if it has no kind */
 	enum oddity oddity;
 	double worst_ratio;          /* of a timing to the group's */
+	const char *worst_timing;    /* its name, or NULL */
 	GPtrArray *differences;      /* sentences on its verdicts and timings, the chief first */
 	GPtrArray *fact_differences; /* sentences */
 };

@@ -87,6 +87,7 @@ static GPtrArray *test_columns(const struct roster *roster)
 	return columns;
 }
 
+/* That in which the slowest machine stands out comes first, then the main ones. */
 static GPtrArray *latency_columns(const struct roster *roster)
 {
 	const char *globs = roster->request->shown;
@@ -97,6 +98,9 @@ static GPtrArray *latency_columns(const struct roster *roster)
 		for_each_element(struct timing, timing, member->timings)
 			if (!globs || catalog_selects(globs, timing->name))
 				add_once(names, timing->name);
+	for_each_pointer(struct member, member, roster->members)
+		if (!globs && !columns->len && member->oddity == ODDITY_SLOW)
+			add_once(columns, member->worst_timing);
 	for (const char *const *name = main_latencies; *name; name++)
 		if (g_ptr_array_find(names, g_intern_string(*name), NULL))
 			add_once(columns, g_intern_string(*name));

@@ -154,6 +154,13 @@ void grid_print(const struct grid *grid, FILE *out)
 			print_row(grid, row, out, GUTTER);
 }
 
+static const char *class_of(const struct column *column, const char *text)
+{
+	if (g_strcmp0(text, "FAIL") == 0 || g_strcmp0(text, "FAILED") == 0)
+		return " class=\"fail\"";
+	return column->set_right ? " class=\"number\"" : "";
+}
+
 void grid_print_html(const struct grid *grid, FILE *out)
 {
 	fputs("<div class=\"grid\"><table>\n", out);
@@ -167,8 +174,8 @@ void grid_print_html(const struct grid *grid, FILE *out)
 
 			if (grid->columns[i].used)
 				fprintf(out, "<t%c%s>%s</t%c>", row ? 'd' : 'h',
-				        grid->columns[i].set_right ? " class=\"number\"" : "",
-				        escaped, row ? 'd' : 'h');
+				        class_of(&grid->columns[i], text), escaped,
+				        row ? 'd' : 'h');
 		}
 		fputs("</tr>\n", out);
 	}

@@ -10,8 +10,8 @@
 #include "tools/report/view.h"
 
 #define PLOTS_UNFOLDED 2
-/* These leave room in the page for every family. A plot takes about 13 KB. */
-#define MOST_PLOTS 160
+/* These leave room in the page for every family. A plot takes about 30 KB. */
+#define MOST_PLOTS 80
 #define MOST_ROWS 500
 #define MOST_FAMILIES 100
 #define ROWS_OF_AN_EVENT 12 /* in the summary */
@@ -123,13 +123,14 @@ static void print_summary(const struct page *page)
 	print_errata(page);
 	print_notes(out, run->notes, "");
 	page_add_grid(out, overview_machine(run));
-	fputs("<div class=\"pair nowrap\"><div><h2>Tests</h2>\n", out);
+	fputs("<h2>Tests</h2>\n", out);
 	page_add_grid(out, overview_families(report));
 	g_ptr_array_extend_and_steal(latencies, overview_wanted_measurements(run));
 	if (latencies->len)
-		fputs("</div><div><h2>Main measurements</h2>\n", out);
+		fputs("<h2>Main measurements</h2>\n", out);
+	fputs("<div class=\"nowrap shapes\">", out);
 	page_add_grid(out, overview_quantiles(run, latencies));
-	fputs("</div></div>\n", out);
+	fputs("</div>\n", out);
 	if (latencies->len) {
 		plot_print(out, page->plots, latencies->pdata[0], run->tsc_hz);
 		g_hash_table_remove(page->plots, latencies->pdata[0]); /* once is enough */

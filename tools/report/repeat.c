@@ -15,7 +15,7 @@ static void add_flag(GPtrArray *words, const char *flag, const char *value)
 	add(words, value);
 }
 
-/* The settings are "MACHINE seed=N [noisy] [delay=N] [FAULT]". */
+/* The settings are "MACHINE seed=N [noisy] [guest] [FAULT]". */
 static void add_simulator(GPtrArray *words, const char *settings)
 {
 	g_auto(GStrv) parts = g_strsplit(settings, " ", 0);
@@ -25,12 +25,10 @@ static void add_simulator(GPtrArray *words, const char *settings)
 			add_flag(words, "--sim", *part);
 		else if (g_str_equal(*part, "noisy"))
 			add(words, "--noisy");
-		else if (g_str_has_prefix(*part, "delay="))
-			add_flag(words, "--delay", *part + strlen("delay="));
-		else if (!g_str_has_prefix(*part, "seed="))
-			add_flag(words, "--fault", *part);
-		else if (!g_str_equal(*part, "seed=1"))
+		else if (g_str_has_prefix(*part, "seed=") && !g_str_equal(*part, "seed=1"))
 			add_flag(words, "--seed", *part + strlen("seed="));
+		else if (!strchr(*part, '=') && !g_str_equal(*part, "guest"))
+			add_flag(words, "--fault", *part);
 	}
 }
 
