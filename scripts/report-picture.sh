@@ -1,5 +1,5 @@
 #!/bin/bash
-# Remakes docs/report.png: the top of the HTML report of a short run under QEMU.
+# Remakes docs/report.png: the top of the HTML report of a default run under QEMU.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -11,7 +11,6 @@ browser=(chromium --headless --disable-gpu --disable-quic --no-first-run --disab
 	--disable-background-networking --disable-component-update --user-data-dir="$work/profile")
 ((EUID)) || browser+=(--no-sandbox)
 
-"$root/build/pmuscope" run --accel tcg --timeout 600 --cpus 4 --format html \
-	tests=nmi.cross,nmi.self,nmi.latch pairs=all samples=1000 >"$work/report.html"
-"${browser[@]}" --hide-scrollbars --window-size=980,805 --screenshot="$root/docs/report.png" \
+"$root/build/pmuscope" run --accel tcg --timeout 600 --format html samples=2000 >"$work/report.html"
+"${browser[@]}" --hide-scrollbars --window-size=980,1030 --screenshot="$root/docs/report.png" \
 	"file://$work/report.html" 2>/dev/null
