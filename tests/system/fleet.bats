@@ -32,7 +32,7 @@ make_rack() {
 	contains "$output" "microcode is '0x52', where 4 of 5 have '0x51'"
 	contains "$output" 'nmi.cross cpu 0 to 1 smt spin: p50 is 3800 ns, where the group has 1926'
 	contains "$output" "firmware_version is '2.0'"
-	has_line "$output" '^  a3.log \* *2 *FAIL *FAIL *ok *- .* 1926/1926 ns$'
+	has_line "$output" '^  a3.log \* *2 *FAIL *FAIL *ok *-  *1926/1926 ns  *7/7 ns$'
 }
 
 @test "a machine whose tests turn into skips stands out, though it passes" {

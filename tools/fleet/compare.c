@@ -241,10 +241,11 @@ static void compare_group(const GPtrArray *members)
 	for_each_pointer(GArray, column, verdicts.all)
 		compare_verdict(column, members);
 	for_each_pointer(GArray, column, timings.all) {
-		g_autofree bool *odd = g_new0(bool, column->len);
+		bool *odd = g_new0(bool, column->len);
 
 		compare_timing(column, false, odd);
 		compare_timing(column, true, odd);
+		g_free(odd);
 	}
 	for_each_pointer(GArray, column, facts.all)
 		compare_fact(column);

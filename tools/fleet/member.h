@@ -45,7 +45,7 @@ struct member {
 };
 
 struct member *member_of(const struct report *report, unsigned place);
-void member_free(void *member);
+void member_free(void *data);
 
 struct group {
 	const char *kind;

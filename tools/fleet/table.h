@@ -12,6 +12,6 @@ struct roster {
 };
 
 void roster_print_text(const struct roster *roster, FILE *out);
-void roster_print_html(const struct roster *roster, FILE *out);
+void roster_print_html(const struct roster *roster, FILE *page);
 void roster_print_tap_comments(const struct roster *roster, FILE *out);
 void roster_emit(const struct roster *roster, struct emitter *json);

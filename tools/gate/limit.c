@@ -34,8 +34,8 @@ static char *describe(const struct rule *rule, const struct measurement *measure
 		return g_strdup_printf("%s lost every interrupt", title);
 	if (is_tally(rule))
 		return g_strdup_printf("%s of %s is %.0f", rule->key, title, value);
-	return g_strdup_printf("%s of %s is %.*f %s", rule->key, title, value < 1000 && value != floor(value),
-	                       value, unit);
+	return g_strdup_printf("%s of %s is %.*f %s", rule->key, title,
+	                       value < 1000 && value != floor(value), value, unit);
 }
 
 static char *explain_void(const struct rule *rule, const struct run *run)

@@ -5,8 +5,8 @@
 /* Each match stands for the character that its named group gives, or else for nothing. */
 static const char *const quotings[] = {
         /* JSON, YAML, logfmt, C and Python */
-        "\\\\(?:u(?<hex>[[:xdigit:]]{4})|x(?<hex>[[:xdigit:]]{2})|(?<octal>[0-7]{1,3})|"
-        "(?<name>[enrt])|(?<itself>[^\r\n]))?",
+        ("\\\\(?:u(?<hex>[[:xdigit:]]{4})|x(?<hex>[[:xdigit:]]{2})|(?<octal>[0-7]{1,3})|"
+         "(?<name>[enrt])|(?<itself>[^\r\n]))?"),
         /* CSV */
         "\"(?<itself>\")",
         /* YAML and SQL */

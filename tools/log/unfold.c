@@ -33,18 +33,17 @@ static const char *skip_escape(const char *text)
 /* The caller frees it. */
 static char *printable_part(const char *text)
 {
-	char *kept = g_malloc(strlen(text) + 1), *end = kept;
+	GString *kept = g_string_new(NULL);
 
 	while (*text) {
 		const char byte = *text++;
 
 		if (g_ascii_isprint(byte))
-			*end++ = byte;
+			g_string_append_c(kept, byte);
 		else if (byte == ESCAPE)
 			text = skip_escape(text);
 	}
-	*end = '\0';
-	return kept;
+	return g_string_free(kept, false);
 }
 
 /* A word ends in the character that ends the prefix: a blank, a tab, a colon. */
