@@ -261,7 +261,7 @@ static const struct option table[] = {
                   "how long a soak or the workload runs: 500ms, 12h, up to 168h"},
          .parse = parse_time,
          .field = FIELD(duration_ns),
-         .read_by = "pmc.events,code.*,uncore.bandwidth,soak.*",
+         .read_by = "pmc.events,pmc.topdown,code.*,uncore.bandwidth,soak.*",
          .least = 1000,
          .most = 168 * NS_PER_HOUR,
          .range = "1us to 168h (7 days)",

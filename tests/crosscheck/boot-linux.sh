@@ -9,6 +9,7 @@ build=$here/../../build
 profile=$1
 cases=$2
 shift 2
+read -ra qemu_options <<<"${QEMU_OPTIONS:-}"
 
 # Nothing but the cases may use the PMU. The rest only saves time.
 options="console=ttyS0 loglevel=0 panic=-1 nmi_watchdog=0 mitigations=off idle=halt"
@@ -23,6 +24,6 @@ trap 'rm -f "$initramfs"' EXIT
 (cat "$build/crosscheck/initramfs.cpio" && cd "$linux" && find modules | cpio --quiet -o -H newc) >"$initramfs"
 
 timeout --foreground -k 5 600 "$build/pmuscope-sim" --machine "$profile" --memory 512 "$@" -- \
-	-M q35 -nodefaults -nic none -display none -no-reboot -serial stdio \
+	-M q35 -nodefaults -nic none -display none -no-reboot -serial stdio "${qemu_options[@]}" \
 	-kernel "$linux/vmlinux" -initrd "$initramfs" \
 	-append "$options ${LINUX_OPTIONS:-} cases=$cases" </dev/null | stdbuf -oL tr -d '\r'

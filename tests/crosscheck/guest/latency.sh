@@ -8,5 +8,5 @@ latency_timer() {
 }
 
 latency_gaps() {
-	oslat --quiet --cpu-list 0 --rtprio 1 --duration 1 --json=out >/dev/null && cat out
+	oslat --quiet --cpu-list 0 --duration 1 --json=out >/dev/null && cat out
 }
