@@ -77,6 +77,13 @@ built_in() {
 	refused zen4 '{cycles,ibs_op//}' "a group must be on one PMU" period=10000
 }
 
+@test "a front-end event takes the core's one front-end register" {
+	boot 0 --sim skylake --cpus 1 workload=spin events=cpu/event=0xc6,umask=1,frontend=0x11/
+	holds '.tables.counts | length == 1'
+	boot 2 --sim skylake --cpus 1 events=cpu/config=0x1c6,config1=0x11/,cpu/config=0x1c6,config1=0x12/
+	contains "$stderr" "one front-end register"
+}
+
 @test "an event or a period that the core lacks is refused" {
 	refused zen2 ref-cycles "cpu (Zen2 and Zen3) has no such event"
 	refused skylake iTLB-stores "no meaning"

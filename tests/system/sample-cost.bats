@@ -51,6 +51,6 @@ accesses() {
 }
 
 @test "the probe of the branch records leaves firmware's bits in IA32_DEBUGCTL" {
-	boot 0 --sim skylake --noisy --cpus 1 tests=lbr.restore msr=0x1d9:0/0x2
-	holds '.tables.msr_writes[0].before == "0x2000"'
+	boot 0 --sim skylake --noisy --cpus 1 'tests=lbr.restore,*debugctl'
+	contains "$output" "left 0x2000 in IA32_DEBUGCTL"
 }

@@ -148,6 +148,7 @@ like() {
 	boot 0 --sim lunarlake 'tests=uncore.*'
 	lists "$(echo uncore_cbox_{0..3}:2:0 uncore_arb_{0,1}:2:0)"
 	verdict uncore.registers pass
+	refused lunarlake "mask 0x2, are taken" events=uncore_arb_0/event=1,counters=2/,uncore_arb_0/event=2,counters=2/
 	for part in skylake:44-bit alderlake:48-bit; do
 		boot 0 --sim "${part%:*}" tests=uncore.wrap
 		equal "$(value '.tables.pmus[] | select(.name == "uncore_clock").features')" "${part#*:}" "the clock"

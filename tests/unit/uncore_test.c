@@ -17,6 +17,7 @@ struct part {
 	unsigned fabric, umc; /* counters; either means PerfMonV2 */
 	uint32_t umc_mask;
 	unsigned cores;
+	uint32_t apic_id; /* if not 0, leaf 0x1F lists threads, cores and dies */
 	bool guest;
 };
 
@@ -40,6 +41,13 @@ static struct cpuid_regs query(const void *context, uint32_t leaf, uint32_t subl
 		                                  part->model >> 4 << 16 | base << 8 |
 		                                  (part->model & 15) << 4,
 		                           .ecx = part->guest ? BIT(31) : 0};
+	if (leaf == 0x1f && part->apic_id && subleaf < 3) {
+		static const struct cpuid_regs levels[] = {
+		        {1, 2, 0x100}, {6, 48, 0x201}, {7, 96, 0x502}};
+
+		return (struct cpuid_regs){levels[subleaf].eax, levels[subleaf].ebx,
+		                           levels[subleaf].ecx, part->apic_id};
+	}
 	if (leaf == 0xb)
 		return (struct cpuid_regs){.ebx = subleaf ? 2 * part->cores : 2};
 	if (leaf == 0x80000022)
@@ -191,11 +199,11 @@ Test(uncore, intel_clients_from_rocket_lake_on)
 	expect_box(intel(INTEL(0xa7), 8), 1, 0, 0, 0x3b3, 0x3b1);
 	expect_eq(intel(INTEL(0xa7), 8).banks[1].type->global_msr, 0xe01);
 	expect_box(intel(INTEL(0xaa), 8), 0, 7, 1, 0x24b3, 0x24b9);
-	expect_box(intel(INTEL(0xc6), 8), 1, 1, 0, 0x2422, 0x2428);
+	expect_box(intel(INTEL(0xc6), 8), 1, 1, 1, 0x2423, 0x2429);
 	expect_box(intel(INTEL(0xc6), 8), 2, 0, 0, 0x2402, 0x2408);
 	expect_box(intel(INTEL(0xc6), 8), 4, 1, 1, 0x2023, 0x2029);
 	expect_eq(intel(INTEL(0xbd), 0).count, 2);
-	expect_box(intel(INTEL(0xbd), 0), 0, 3, 0, 0x2472, 0x2478);
+	expect_box(intel(INTEL(0xbd), 0), 0, 3, 1, 0x2473, 0x2479);
 }
 
 Test(uncore, umc_events_are_doubted_where_no_document_covers_them)
@@ -222,6 +230,22 @@ Test(uncore, intel_servers)
 	expect_eq(select_of(ice_lake.banks[0].type, "p/event=0x35,umask=0xc817fe01/"),
 	          0xc817fe00400135);
 	expect_eq(select_of(intel(INTEL(0x8f), 60).banks[0].type, "p/event=0x50,umask=3/"), 0x350);
+}
+
+Test(uncore, each_die_of_cascade_lake_ap_is_a_domain)
+{
+	struct part part = INTEL(0x55);
+	const struct uncore_type *cha = intel(part, 1).banks[0].type;
+
+	part.apic_id = 0xc2;
+
+	struct topology place = topology_from_cpuid(&(struct cpuid_source){query, &part});
+
+	expect_eq(place.package, 1);
+	expect_eq(uncore_domain(cha, &place), 3);
+	part.model = 0x8f;
+	place = topology_from_cpuid(&(struct cpuid_source){query, &part});
+	expect_eq(uncore_domain(cha, &place), 1);
 }
 
 Test(uncore, intel_is_never_guessed)

@@ -299,4 +299,6 @@ CHECK(msr_debugctl, .name = "msr.debugctl", .needs = has_own_debugctl,
 		            "IA32_DEBUGCTL, whose bit 0 architectural LBR ignores,");
 	}
 	wrmsr(MSR_DEBUGCTL, found);
+	if (found)
+		test_observe("firmware or msr= left %#" PRIx64 " in %s", found, debugctl.name);
 }
