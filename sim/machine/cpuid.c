@@ -1,6 +1,7 @@
 #include "sim/machine/cpuid.h"
 
 #define EXTENDED_LEAVES 0x80000000U
+#define MSR_LEAF 0xffffffffU
 
 static void cpuid_free(void *data)
 {
@@ -54,6 +55,14 @@ struct leaf cpuid_get(const struct cpuid *cpuid, uint32_t number, uint32_t suble
 	if (leaf && highest && number <= highest->eax)
 		return *leaf;
 	return (struct leaf){.number = number, .subleaf = subleaf};
+}
+
+uint64_t cpuid_msr(const struct cpuid *cpuid, uint32_t msr, uint64_t fallback)
+{
+	unsigned place;
+	const struct leaf *leaf = find(cpuid, MSR_LEAF, msr, &place);
+
+	return leaf ? (uint64_t)leaf->edx << 32 | leaf->eax : fallback;
 }
 
 struct leaf *cpuid_edit(struct cpuid *cpuid, uint32_t number, uint32_t subleaf)

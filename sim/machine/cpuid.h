@@ -25,6 +25,8 @@ struct cpuid *description_add_cpu(GPtrArray *description);
 
 /* A leaf that is missing, or above the CPU's highest, reads as zeros. */
 struct leaf cpuid_get(const struct cpuid *cpuid, uint32_t number, uint32_t subleaf);
+/* A dump made from a log gives an MSR as a subleaf of leaf 0xffffffff, in EDX:EAX. */
+uint64_t cpuid_msr(const struct cpuid *cpuid, uint32_t msr, uint64_t fallback);
 /* Adds the leaf if it is missing. The pointer holds until the next leaf is added. */
 struct leaf *cpuid_edit(struct cpuid *cpuid, uint32_t number, uint32_t subleaf);
 void cpuid_set(struct cpuid *cpuid, struct leaf leaf);

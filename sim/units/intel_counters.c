@@ -7,7 +7,6 @@
 #define MSR_COUNTER 0xc1
 #define MSR_SELECT 0x186
 #define MSR_FIXED 0x309
-#define MSR_CAPABILITIES 0x345
 #define MSR_FIXED_CONTROL 0x38d
 #define MSR_STATUS 0x38e
 #define MSR_CONTROL 0x38f

@@ -76,8 +76,10 @@ const struct intel_model *intel_model(const struct cpu *cpu)
 
 unsigned intel_lbr_format(const struct cpu *cpu)
 {
-	return cpu_leaf(cpu, 7, 0).edx & LEAF7_EDX_ARCH_LBR ? ARCHITECTURAL_LBR
-	                                                    : intel_model(cpu)->lbr_format;
+	return cpu_leaf(cpu, 7, 0).edx & LEAF7_EDX_ARCH_LBR
+	               ? ARCHITECTURAL_LBR
+	               : cpuid_msr(cpu->cpuid, MSR_CAPABILITIES, intel_model(cpu)->lbr_format) &
+	                         BITS(5, 0);
 }
 
 unsigned intel_issue_width(const struct cpu *cpu)

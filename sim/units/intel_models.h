@@ -4,6 +4,8 @@
 
 #include "sim/sim.h"
 
+#define MSR_CAPABILITIES 0x345 /* IA32_PERF_CAPABILITIES */
+
 enum placement {
 	PLACE_ANYWHERE,
 	PLACE_HASWELL,    /* 0xD0-0xD2 on counters 0-3, and 0x01C0 on counter 1 */

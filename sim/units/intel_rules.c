@@ -134,6 +134,8 @@ void intel_enumerate(const struct cpu *cpu, struct intel *intel)
 	        intel_lbr_format(cpu) |
 	        (intel->model->narrow_writes ? 0 : CAPABILITY_SMM_FREEZE | CAPABILITY_FULL_WIDTH) |
 	        (metrics && !intel_hides_metrics(cpu) ? CAPABILITY_METRICS : 0);
+	/* The twin of a real machine lacks what that machine lacked. */
+	intel->capabilities &= cpuid_msr(cpu->cpuid, MSR_CAPABILITIES, UINT64_MAX) | BITS(5, 0);
 	add_pebs_bits(cpu, intel);
 }
 

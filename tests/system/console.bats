@@ -64,3 +64,18 @@ uart_in_memory() {
 	expect 0 timeout 120 qemu-system-x86_64 -accel tcg -M q35 -nodefaults -nic none -display none \
 		-kernel "$BUILD/pmuscope.elf" -append samples=20
 }
+
+@test "baud= outranks SPCR's rate, and its flow control is kept" {
+	acpi_table SPCR 00000000 01080001 8005000000000000 000000000000 06 000102 "$(printf '00%.0s' {1..18})" >spcr
+	boot 0 "${QUICK[@]}" console=auto,baud=115200 -- -acpitable file=spcr -device isa-serial,iobase=0x580,chardev=log
+	holds '.machine.console == "io:0x580,stride=1,baud=115200r"'
+}
+
+@test "a UART whose SPCR gives the wrong stride and a CTS that never comes still gets the log" {
+	uart_in_memory 60
+	# With a stride of 1 its line status reads as all ones, as that of no UART does.
+	bytes ff | dd of=registers bs=1 seek=5 conv=notrunc status=none
+	acpi_table SPCR 00000000 00080001 0000000001000000 000000000000 07 000102 "$(printf '00%.0s' {1..18})" >spcr
+	expect 0 qemu tests=nmi.late -acpitable file=spcr "${UART_IN_MEMORY[@]}"
+	equal "$(od -An -tx1 -N1 registers)" ' 0a' 'the last byte sent'
+}

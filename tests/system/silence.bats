@@ -49,3 +49,16 @@ load machines
 	expect 2 pmuscope run --sim "$ROOT/tests/system/fixtures/release-1/ibs.log"
 	contains "$stderr" 'no CPUID in it'
 }
+
+@test "a twin has the LBR format that its machine's MSR gave, whatever its model has" {
+	need_simulator
+	{
+		pmuscope-sim --dump skylake
+		echo '0xffffffff 0x345: eax=0x00003000 ebx=0x00000000 ecx=0x00000000 edx=0x00000000'
+	} | awk '/^CPU 1:/ { skip = 1 } /^0xffffffff/ { skip = 0 } !skip' >odd.cpuid
+	boot 0 --sim odd.cpuid tests=lbr.depth
+	mv run.log machine.log
+	boot 0 --sim machine.log tests=lbr.depth
+	verdict lbr.depth skip
+	contains "$output" 'IA32_PERF_CAPABILITIES gives no LBR format'
+}

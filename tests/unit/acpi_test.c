@@ -84,6 +84,11 @@ Test(acpi, madt_gives_ioapics_and_a_sane_nmi_pin)
 	table.data[table.size - 1] = 0;
 	acpi_parse_madt(view(&table), &madt);
 	expect_eq(madt.nmi_pin, 0);
+
+	/* Junk for each CPU, the last of which is 0 by chance. */
+	PUT_LITERAL(&table, table.size, "\x04\x06\x01\xfe\x68\xa4\x04\x06\x02\x05\0\0");
+	acpi_parse_madt(view(&table), &madt);
+	expect_eq(madt.nmi_pin, 1);
 }
 
 Test(acpi, madt_lists_each_enabled_cpu_once_in_order)

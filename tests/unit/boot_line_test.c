@@ -126,3 +126,26 @@ Test(mp_table, it_lists_the_enabled_cpus_and_io_apics)
 	expect_eq(madt.ioapics[0], 0xfec00000);
 	for_damaged_copies(&table, parse_mp_table);
 }
+
+Test(console_spec, a_pci_card_has_its_own_offset_and_clock)
+{
+	static const struct {
+		uint32_t id;
+		enum console_kind kind;
+		uint32_t offset, clock;
+	} cases[] = {
+	        {0x32531c00, CONSOLE_IO, 0xc0, 1843200},
+	        {0xc1581415, CONSOLE_MMIO, 0x1000, 62500000},
+	        {0xc1401415, CONSOLE_IO, 0, 1843200},
+	        {0x035413a8, CONSOLE_MMIO, 0, 125000000},
+	        {0x00021b36, CONSOLE_IO, 0, 1843200},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct console_spec spec = {cases[i].kind, 0xe000, .clock = CONSOLE_STANDARD_CLOCK};
+
+		console_spec_fit_card(&spec, cases[i].id);
+		expect_eq(spec.address, 0xe000 + cases[i].offset, "card %#x", cases[i].id);
+		expect_eq(spec.clock, cases[i].clock, "card %#x", cases[i].id);
+	}
+}
