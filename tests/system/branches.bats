@@ -55,7 +55,7 @@ refused() {
 	contains "$output" 1452
 	passes_but zen4-client "${intel[@]}" brs freeze freeze-bit
 	passes_but zen3 "${intel[@]}" chain cost depth each-cpu enable far flags filter.ring filter.type \
-		freeze freeze-bit mispredict read-back restore
+		freeze freeze-bit mispredict read-back restore shared
 }
 
 @test "the checks pass on every core type of a hybrid part, and a stack adds to a sample's cost" {
@@ -112,6 +112,11 @@ refused() {
 @test "a sample's stack is whole however long its interrupt takes" {
 	boot 0 --sim skylake --cpus 1 --delay 1500 tests=lbr.sample,lbr.freeze
 	holds '.summary.passed == 2'
+}
+
+@test "lbr.shared fails on a driver that loses count of its running events" {
+	boot 1 --sim skylake --cpus 1 --kernel "$BUILD/mutants/lbr-never-stops.elf" tests=lbr.shared
+	verdict lbr.shared fail
 }
 
 @test "without the quirk in the driver, restore faults on haswell and not on haswell-tsx" {

@@ -79,6 +79,9 @@ mutant() {
 	mutant 1 nmi-storm --sim zen4 --cpus 1 tests=irq.ipi,smi.gaps samples=20
 	holds '.tests | map(.verdict) == ["fail", "pass"]'
 	contains "$output" "unknown NMIs came without end"
+	# As many, as close together, are no storm while the code gets on.
+	mutant 0 nmi-flurry --sim zen4 --cpus 1 tests=irq.ipi samples=20 apic=xapic
+	holds '.summary | .passed == 1 and .nmis_unknown > 10000'
 }
 
 @test "a test that faults or never ends costs one test, and the report names the place" {

@@ -1,11 +1,12 @@
 /* Stacks that come with a counter's samples. */
-#include "tests/checks/branch/match.h"
+#include "tests/checks/branch/registers.h"
 #include "tests/rig/overflow.h"
 
 #define SHORTEST_PERIOD 1009 /* a prime, so that the samples fall all along the chain */
 #define TAKEN_IN_TURN (7 * CHAIN_ROUNDS + 1)
 #define BRANCHES_IN_TURN (TAKEN_IN_TURN + CHAIN_ROUNDS)
 #define SAMPLES 38
+#define MOST_HANDLER_BRANCHES 4 /* before it pauses records that nothing freezes */
 
 struct sampled_chain {
 	unsigned samples;
@@ -23,6 +24,9 @@ static bool is_right(const struct branch_stack *stack, struct error *error)
 
 	if (filled != depth)
 		return refuse(error, "a stack has %u entries, and should have %u", filled, depth);
+	if (stack->handler_branches > MOST_HANDLER_BRANCHES)
+		return refuse(error, "a stack has %u branches of the handler, expected 0 to %d",
+		              stack->handler_branches, MOST_HANDLER_BRANCHES);
 	for (unsigned age = 0; age < stack->count; age++)
 		match.least += stack->at[age].path != BRANCH_PATH_WRONG;
 	return path_matches(&match, stack, error);
@@ -88,4 +92,25 @@ CHECK(lbr_freeze, .name = "lbr.freeze", .needs = has_branch_freeze,
 	EXPECT(4 * run.frozen >= 3 * run.samples,
 	       "only %u of %u stacks have the interrupted code's branch on top", run.frozen,
 	       run.samples);
+}
+
+CHECK(lbr_shared, .name = "lbr.shared", .needs = has_running_branch_records,
+      .about = "Two events with stacks record from the first one's start to the last one's stop")
+{
+	const struct event_attr attr = branch_event_attr(INT32_MAX, BIT(BRANCHES_ANY));
+	struct event *first = open_or_skip(&attr, NULL);
+	struct event *second = open_or_skip(&attr, NULL);
+
+	for (unsigned round = 0; round < 2; round++) {
+		event_start(first);
+		expect_that(is_recording(), exactly(1), "%s, once an event has started,",
+		            branch_names()->enable);
+		event_start(second);
+		event_stop(first);
+		expect_that(is_recording(), exactly(1), "%s, while one event of two still runs,",
+		            branch_names()->enable);
+		event_stop(second);
+		expect_that(is_recording(), exactly(0), "%s, once both events have stopped,",
+		            branch_names()->enable);
+	}
 }
