@@ -56,9 +56,10 @@ periods_and_data_sources() {
 	matches "$output" "APIC routing to: [a-z]+ x2apic"
 }
 
+# Of 400 periods, a quarter end on the load, or all do if they fall into step with the loop.
 load_latency_filter() {
 	result ibs_slow_loads
-	between 50 125 "$(matching "^ *300 +$(address known known_miss)$")" "samples of the load that takes 300 cycles"
+	between 50 400 "$(matching "^ *300 +$(address known known_miss)$")" "samples of the load that takes 300 cycles"
 	result ibs_slower_loads
 	between 0 0 "$(matching " $(address known known_miss)$")" "samples above 512 cycles"
 }
@@ -77,17 +78,20 @@ load_latency_filter() {
 }
 
 @test "IBS on zen6: the second control registers, with their ring and latency filters" {
+	local in_loop
 	need_linux_7 "Zen 6"
+	in_loop=" ($(address known known_spin)|$(address known known_spin_branch))$"
 	linux zen6 ibs_user,ibs_kernel,ibs_slow_loads,ibs_slower_loads,ibs_slow_fetches --cpus 1
-	spin_samples ibs_user 100
+	# The engine counts the kernel's handler too, and only then drops the kernel's samples.
+	result ibs_user
+	between 98 110 "$(matching "$in_loop")" "samples in the loop"
 	between 0 0 "$(matching ' *ffffffff')" "kernel samples with the user's filter"
 	result ibs_kernel
 	between 10 1000 "$(matching '^ *ffffffff')" "kernel samples"
 	between 0 0 "$(matching '^ *4[0-9a-f]{5}$')" "user samples with the kernel's filter"
 	load_latency_filter
 	result ibs_slow_fetches
-	between 0 0 "$(matching " ($(address known known_spin)|$(address known known_spin_branch))$")" \
-		"slow fetches in a loop that stays in the L1"
+	between 0 1 "$(matching "$in_loop")" "slow fetches in a loop whose line misses only once"
 }
 
 @test "IBS on zen4: 27-bit periods, addresses, data sources and the L3-miss filter" {
