@@ -46,7 +46,7 @@ pattern() {
 	pattern throttle 40 4000
 	pattern unknown 60 4000
 	holds '(.patterns | length) == 4 and all(.tables.outliers[]; .steal == null and .smi <= 1)'
-	expect 0 pmuscope report run.log
+	expect 1 pmuscope report run.log --fail-on 'soak.gaps:max>170us'
 	contains "$output" 'an SMI of 180 us every 4.0 ms'
 	expect 0 pmuscope report run.log --format html
 	for cause in smi nmi throttle unknown; do
