@@ -41,7 +41,7 @@ CHECKS='tests=pebs.*,pmc.topdown.shares,-pebs.race'
 	catches pebs-wrong-size pebs.adaptive
 	catches pebs-wrong-source pebs.source
 	catches pebs-wrong-tsc pebs.tsc
-	boot 1 --kernel "$BUILD/mutants/pebs-claims-more-counters.elf" --sim skylake tests=pebs.enumeration
+	boot 1 --kernel "$BUILD/mutants/pebs-claims-more-counters.elf" --sim goldmont tests=pebs.enumeration
 	verdict pebs.enumeration fail
 	boot 1 --kernel "$BUILD/mutants/topdown-forgets-retired.elf" --sim zen4 tests=pmc.topdown.shares
 	verdict pmc.topdown.shares fail

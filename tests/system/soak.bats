@@ -49,6 +49,7 @@ pattern() {
 	expect 1 pmuscope report run.log --fail-on 'soak.gaps:max>170us'
 	contains "$output" 'an SMI of 180 us every 4.0 ms'
 	expect 0 pmuscope report run.log --format html
+	number "$(grep -o ● <<<"$output" | wc -l)" '>=' 8 "the marks of SMIs, with the key's"
 	for cause in smi nmi throttle unknown; do
 		contains "$output" ">$cause</"
 	done

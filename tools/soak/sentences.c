@@ -5,6 +5,7 @@
 #include "tools/soak/soak.h"
 
 #define MOST_PATTERNS 12
+#define LEAST_IRREGULAR 6 /* outliers on a CPU: fewer could have a period with gaps */
 
 struct totals {
 	const struct measurement *worst;
@@ -127,7 +128,7 @@ static char *say_pattern(const struct pattern *pattern, bool all_listed)
 	g_string_printf(text, "- %s of %s", subjects[pattern->cause], length);
 	if (pattern->period > 0)
 		g_string_append_printf(text, " every %s", period);
-	else if (all_listed && pattern->count > 3 * (size_t)cpus)
+	else if (all_listed && pattern->count >= LEAST_IRREGULAR * (size_t)cpus)
 		g_string_append_printf(text, " at irregular times, on average %s apart", mean);
 	g_string_append_printf(text, " (%zu listed, on CPU%s %s", pattern->count,
 	                       cpus > 1 ? "s" : "",

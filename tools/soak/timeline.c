@@ -14,16 +14,17 @@
 
 static const char preamble[] =
         "set terminal svg size " WIDTH "," HEIGHT " font 'sans-serif,11'\n"
-        "set logscale y; set format y '%g'; unset mytics; set ylabel 'us' offset 1,0\n"
+        "set encoding utf8; set logscale y; set format y '%g'; unset mytics; set ylabel 'us' "
+        "offset 1,0\n"
         "set border 3 lc '#8894a3'; set tics nomirror out scale 0.5,0.25 tc '#2b3542'\n"
         "set grid lt 1 lc '#dfe4ea'; set key above right horizontal samplen 2\n"
         "set margins 9,3,3,2; set xtics offset 0,0.3\n";
 
-/* Each has a shape as well as a colour. */
+/* Each has a shape as well as a colour. They are characters, which need no SVG definitions. */
 static const char *const marks[CAUSES] = {
-        [CAUSE_SMI] = "pt 7 lc '#d55e00'",      [CAUSE_NMI] = "pt 9 lc '#cc79a7'",
-        [CAUSE_THROTTLE] = "pt 5 lc '#e69f00'", [CAUSE_IDLE] = "pt 11 lc '#009e73'",
-        [CAUSE_STEAL] = "pt 13 lc '#6a3d9a'",   [CAUSE_UNKNOWN] = "pt 2 lc '#2b3542'",
+        [CAUSE_SMI] = "pt '●' tc '#d55e00'",      [CAUSE_NMI] = "pt '▲' tc '#cc79a7'",
+        [CAUSE_THROTTLE] = "pt '■' tc '#e69f00'", [CAUSE_IDLE] = "pt '▼' tc '#009e73'",
+        [CAUSE_STEAL] = "pt '◆' tc '#6a3d9a'",    [CAUSE_UNKNOWN] = "pt '×' tc '#2b3542'",
 };
 
 /* In nanoseconds. */
@@ -100,8 +101,8 @@ static void add_marks(struct picture *picture, const struct soak *soak, enum cau
 	if (!g_hash_table_size(marked))
 		return;
 	g_string_append(picture->data, "e\n");
-	g_string_append_printf(picture->plots, ", '-' with points ps 0.6 %s title '%s'",
-	                       marks[cause], cause_names[cause]);
+	g_string_append_printf(picture->plots, ", '-' with points %s title '%s'", marks[cause],
+	                       cause_names[cause]);
 }
 
 static const char *choose_time_unit(struct picture *picture)
