@@ -111,3 +111,9 @@ CHECKS='tests=pebs.*,pmc.topdown.shares,-pebs.race'
 	holds '.tables.profile[0].symbol == "bench_walk"'
 	holds 'any(.tables.topdown[]; .name == "walk" and .metric == "memory_bound" and .percent > 50)'
 }
+
+@test "the host decodes a load's fields" {
+	expect 0 pmuscope decode pebs --cpu sapphirerapids --format json source=1a latency=c8000000d2
+	holds '.source == "RAM" and .stlb_miss and .weight == 200 and .instruction_latency == 210 and .data_src == "0x11a50201042"'
+	expect 2 pmuscope decode pebs --cpu zen4 source=1
+}

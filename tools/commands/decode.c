@@ -1,7 +1,7 @@
 #include "tools/cpu/decoder.h"
 #include "tools/cpu/load.h"
 
-#define KINDS "ibs-op|ibs-fetch|lbr"
+#define KINDS "ibs-op|ibs-fetch|lbr|pebs"
 
 static GSList *decoders;
 static char *cpu, *format;
@@ -58,7 +58,8 @@ COMMAND(decode, .usage = KINDS " REG=HEX ...", .least = 2, .most = ANY_NUMBER,
         .about = "The registers are:\n"
                  "  ibs-op     ctl rip data data2 data3 lin phys target data4\n"
                  "  ibs-fetch  ctl lin phys extd\n"
-                 "  lbr        format from to info\n\n"
+                 "  lbr        format from to info\n"
+                 "  pebs       source latency\n\n"
                  "A field that is not valid, or whose register is not given, is left out of the "
                  "text and is null in JSON.",
         .flags = FLAGS(TEXT_FLAG("cpu", &cpu, "PROFILE|DUMP", "the CPU that made it (required)"),
