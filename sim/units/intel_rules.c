@@ -103,7 +103,8 @@ static void add_pebs_bits(const struct cpu *cpu, struct intel *intel)
 	intel->capabilities |= pebs_capabilities(cpu);
 	if (pebs_model(cpu).format == PEBS_FORMAT_ARCHITECTURAL)
 		intel->status_bits |= STATUS_PEBS_THRESHOLD;
-	if (!has_adaptive_pebs(cpu))
+	/* Architectural PEBS has no use for these bits, but Linux sets them there too. */
+	if (!pebs_model(cpu).baseline)
 		return;
 	intel->select_bits |= SELECT_ADAPTIVE;
 	for_each_bit(j, intel->counters->present >> FIRST_FIXED)

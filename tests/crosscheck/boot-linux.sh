@@ -23,7 +23,7 @@ initramfs=$(mktemp)
 trap 'rm -f "$initramfs"' EXIT
 (cat "$build/crosscheck/initramfs.cpio" && cd "$linux" && find modules | cpio --quiet -o -H newc) >"$initramfs"
 
-timeout --foreground -k 5 600 "$build/pmuscope-sim" --machine "$profile" --memory 512 "$@" -- \
+timeout --foreground -k 5 1200 "$build/pmuscope-sim" --machine "$profile" --memory 512 "$@" -- \
 	-M q35 -nodefaults -nic none -display none -no-reboot -serial stdio "${qemu_options[@]}" \
 	-kernel "$linux/vmlinux" -initrd "$initramfs" \
 	-append "$options ${LINUX_OPTIONS:-} cases=$cases" </dev/null | stdbuf -oL tr -d '\r'

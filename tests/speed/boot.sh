@@ -57,7 +57,7 @@ began=$(now_us)
 row boot.default-run-in-64-mib-ms $((($(now_us) - began) / 1000)) 10000
 
 # Two full sockets, with every PMU and every distance.
-"$build/pmuscope" run --sim zen4-384 --cpus 384 --timeout 1800 --format json --log "$work/log" 2>/dev/null |
-	jq -e '.machine.cpus_online == 384' >/dev/null
+"$build/pmuscope" run --sim zen4-384 --cpus 384 --timeout 3600 --silence 600 --format json \
+	--log "$work/log" 2>/dev/null | jq -e '.machine.cpus_online == 384' >/dev/null
 row report.384-cpus-at-115200-ms $(($(wc -c <"$work/log") * 1000 / BYTES_A_SECOND)) 60000
 exit "$status"

@@ -5,6 +5,7 @@
 #define MSR_PMC 0xc1
 #define MSR_SELECT 0x186
 #define MSR_CAPABILITIES 0x345
+#define MSR_FIXED_CONTROL 0x38d
 #define MSR_STATUS 0x38e
 #define MSR_CONTROL 0x38f
 #define MSR_PEBS_ENABLE 0x3f1
@@ -171,6 +172,7 @@ Test(sim_pebs, an_architectural_record_goes_to_physical_memory)
 {
 	boot("pantherlake");
 	expect_eq(cpu_write_msr(guest.cpu, MSR_DS_AREA, 0), MSR_FAULT);
+	guest_wrmsr(MSR_FIXED_CONTROL, BIT(32)); /* the adaptive bit */
 	guest_wrmsr(MSR_PEBS_BASE, BUFFER);
 	guest_wrmsr(MSR_PEBS_INDEX, 0x1100000000);
 	guest_wrmsr(MSR_CFG_C, 0xe0000000fffe7960);
