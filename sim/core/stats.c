@@ -8,6 +8,7 @@
 
 #define MOST_KEPT 1000000
 #define LINE_SHIFT 6
+#define LONGEST_GAP 1000000 /* instructions after an NMI that are followed, which is slow */
 
 static const char *const source_names[IRQ_SOURCES] = {
         [IRQ_IBS_OP] = "ibs-op", [IRQ_IBS_FETCH] = "ibs-fetch", [IRQ_PMC] = "pmc"};
@@ -42,6 +43,12 @@ static bool is_wanted(const struct cpu *cpu G_GNUC_UNUSED)
 	return machine.options.stats;
 }
 
+static void follow(struct cpu *cpu, bool on)
+{
+	watch(cpu, &stats_unit, WATCH_RETIRED, on);
+	watch(cpu, &stats_unit, WATCH_ACCESSES, on);
+}
+
 static void retired(struct cpu *cpu, void *state G_GNUC_UNUSED,
                     const struct instruction *instruction)
 {
@@ -51,6 +58,8 @@ static void retired(struct cpu *cpu, void *state G_GNUC_UNUSED,
 	if (handler->serving)
 		g_hash_table_add(handler->code_lines,
 		                 GSIZE_TO_POINTER(instruction->address >> LINE_SHIFT));
+	if (cpu_instructions(cpu) - handler->entered > LONGEST_GAP)
+		follow(cpu, false);
 	if (cpu->index)
 		return;
 
@@ -85,8 +94,7 @@ static void follow_sample(struct cpu *cpu, struct handler *handler)
 {
 	handler->code_lines = emptied(handler->code_lines);
 	handler->data_lines = emptied(handler->data_lines);
-	watch(cpu, &stats_unit, WATCH_RETIRED, true);
-	watch(cpu, &stats_unit, WATCH_ACCESSES, true);
+	follow(cpu, true);
 	if (cpu->index)
 		return;
 	run.runs = run.runs ?: emptied(NULL);
