@@ -217,6 +217,8 @@ void kernel_main(struct boot_info *boot)
 		report_text("error", error.text);
 	conditions_restore();
 	runner_report_end();
-	save_finish();
+	/* A refusal is not worth a write to flash, nor the place of the last log. */
+	if (accepted)
+		save_finish();
 	finish();
 }

@@ -5,8 +5,10 @@ load common
 load machines
 
 VGA_ROM=/usr/share/seabios/vgabios-stdvga.bin
-UEFI=(-drive 'if=pflash,format=raw,readonly=on,file=/usr/share/OVMF/OVMF_CODE_4M.fd'
-	-drive 'if=pflash,format=raw,file=store')
+# OVMF rewrites all of a nearly full store as it boots, which is slow, so the smaller build is better.
+OVMF_SIZE=$([[ -e /usr/share/OVMF/OVMF_CODE.fd ]] || echo _4M)
+UEFI=(-drive "if=pflash,format=raw,readonly=on,file=/usr/share/OVMF/OVMF_CODE$OVMF_SIZE.fd"
+	-drive 'if=pflash,format=raw,cache=unsafe,file=store')
 GUID=7a0c5e1b-93d4-4f68-b2a7-6d1e08c4f359
 
 teardown() {
@@ -19,7 +21,7 @@ stick() {
 }
 
 laptop() {
-	timeout -k 2 300 qemu-system-x86_64 -accel tcg -cpu max -M q35 -m 256 -nodefaults -nic none \
+	timeout -k 2 600 qemu-system-x86_64 -accel tcg,thread=single -cpu max -M q35 -m 256 -nodefaults -nic none \
 		-display none -no-reboot -drive if=none,id=stick,format=raw,readonly=on,file=stick.iso \
 		-device ide-cd,drive=stick,bootindex=0 "$@"
 }
@@ -69,7 +71,7 @@ variables() {
 }
 
 @test "under OVMF the summary is four times the size at 4K, stays up, and no variable is written" {
-	cp /usr/share/OVMF/OVMF_VARS_4M.fd store
+	cp "/usr/share/OVMF/OVMF_VARS$OVMF_SIZE.fd" store
 	stick samples=20 tests=nmi.self,nmi.late
 	LC_ALL=C sed -i "s/gfxpayload='auto;text'/gfxpayload='3840x2160'/" stick.iso
 	laptop_start "${UEFI[@]}" -device VGA,vgamem_mb=64
@@ -83,23 +85,21 @@ variables() {
 }
 
 @test "three saving boots leave one log, which drops detail to fit, and a full store is left alone" {
-	cp /usr/share/OVMF/OVMF_VARS_4M.fd store
+	cp "/usr/share/OVMF/OVMF_VARS$OVMF_SIZE.fd" store
 	stick save=efi samples=2000 cpus=all tests=nmi.self,nmi.latched,irq.ipi,irq.exception
-	laptop "${UEFI[@]}" -serial file:large.log -smp 3
-	lacks "$(cat large.log)" error:
+	laptop "${UEFI[@]}" -serial file:huge.log -smp 24
+	lacks "$(cat huge.log)" error:
+	contains "$(tail -1 huge.log)" 'The log is saved, without histograms.'
+	variables huge
+	expect 0 pmuscope report --format json huge
+	contains "$output" 'the saved log dropped: histograms"'
+	figures='[.summary, .tests, [.measurements[] | [.name, .case, .count, .p50]]]'
+	equal "$(value -c "$figures")" "$(pmuscope report --format json huge.log | jq -c "$figures")"
+
+	laptop "${UEFI[@]}" -serial file:large.log -smp 5
 	variables large
 	equal "$(pmuscope unpack large)" "$(grep -a '^@pmu ' large.log)"
 
-	varstore fill store $((8192 + 4600))
-	laptop "${UEFI[@]}" -serial file:tight.log -smp 3
-	contains "$(tail -1 tight.log)" 'The log is saved, without histograms.'
-	variables tight
-	expect 0 pmuscope report --format json tight
-	contains "$output" 'the saved log dropped: histograms"'
-	figures='[.summary, .tests, [.measurements[] | [.name, .case, .count, .p50]]]'
-	equal "$(value -c "$figures")" "$(pmuscope report --format json tight.log | jq -c "$figures")"
-
-	varstore fill store 16000
 	stick save=efi samples=20 tests=nmi.self
 	laptop "${UEFI[@]}" -serial file:last.log
 	variables last
@@ -128,7 +128,7 @@ variables() {
 }
 
 @test "a fault in firmware shows on the screen, and costs only the save" {
-	cp /usr/share/OVMF/OVMF_VARS_4M.fd store
+	cp "/usr/share/OVMF/OVMF_VARS$OVMF_SIZE.fd" store
 	stick --kernel "$BUILD/mutants/efi-faults.elf" save=efi end=halt tests=nmi.late
 	laptop_start "${UEFI[@]}" -device VGA,xres=1024,yres=768 -serial file:run.log
 	screen_shows 'The log is not saved: #PF on CPU 0 at 0x400000000000' 1

@@ -10,7 +10,7 @@
 #define STORE_HEADER_SIZE 28
 #define START_ID 0x55aa
 #define ADDED 0x3f
-#define FILLER_SIZE 512
+#define FILLER_SIZE 4096 /* OVMF is slow with many variables */
 
 struct variable {
 	uint16_t start_id;
@@ -48,15 +48,16 @@ static void export(const struct variable *variable, const char *folder)
 static void fill(char *at, const char *end, size_t free_bytes)
 {
 	memset(at, 0xff, end - at);
-	for (uint32_t number = 0; at + FILLER_SIZE + free_bytes <= end;
-	     number++, at += FILLER_SIZE) {
+	for (uint32_t number = 0; at + sizeof(struct variable) + 8 + free_bytes <= end; number++) {
+		const size_t size = MIN(FILLER_SIZE, (end - at - free_bytes) / 4 * 4);
 		struct variable *filler = (void *)at;
 
+		at += size;
 		*filler = (struct variable){START_ID,
 		                            ADDED,
 		                            .attributes = 7,
 		                            .name_size = 4,
-		                            .data_size = FILLER_SIZE - sizeof(*filler) - 4,
+		                            .data_size = size - sizeof(*filler) - 4,
 		                            .guid_first = number};
 		memcpy(filler->name, u"F", 4);
 	}

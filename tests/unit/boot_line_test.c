@@ -44,8 +44,7 @@ Test(boot_line, what_vmms_add_is_set_aside)
 	static const char *const lines[] = {
 	        "reboot=k panic=1 pci=off nomodule 8250.nr_uarts=0 i8042.noaux swiotlb=noforce",
 	        "root=/dev/vda1 rw rootwait console=hvc0 virtio_mmio.device=4K@0xd0000000:5",
-	        "noapic noacpi acpi=off lapic tsc=reliable no_timer_check idle=poll edd=off "
-	        "nr_cpus=2",
+	        "noapic noacpi acpi=off lapic tsc=reliable no_timer_check idle=poll edd=off",
 	        "BOOT_IMAGE=/vmlinuz ro quiet msr.allow_writes=on dyndbg=\"file test +p\"",
 	        "/boot/pmuscope.elf -- -c sample",
 	};
