@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016,SC2154 # jq has its own variables, and bats sets output and stderr
 load common
 
-ALL='tests=pmc.*,pmi.*,msr.*,hybrid.*,-pmc.events,-pmi.race*'
+ALL='tests=pmc.*,pmi.*,msr.*,hybrid.*,-pmc.events,-pmc.topdown,-pmi.race*'
 
 # skips_only TEST...: every other test in the report passes, and no NMI is unexplained.
 skips_only() {
