@@ -157,7 +157,6 @@ static const struct uncore_type ice_lake_cha = {
 
 static const struct uncore_type sapphire_rapids_cha = {
         CHA(0x0001),
-        .width_unconfirmed = true,
         .least_width = 40,
         .runs = {{.base = 0x2000}},
         .box_stride = 0x10,

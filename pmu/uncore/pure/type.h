@@ -44,7 +44,6 @@ struct uncore_type {
 	enum uncore_scope scope;
 	enum uncore_naming naming;
 	unsigned width;
-	bool width_unconfirmed;
 	unsigned least_width; /* where sources differ; the driver then finds the width by trial */
 	bool saturates;       /* at the top it stops and sets bit `width`, instead of wrapping */
 	bool fixed;           /* its select holds nothing but the enable bit */

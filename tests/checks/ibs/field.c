@@ -29,7 +29,7 @@ static const struct field_row {
 #define IF_L2_TLB_HIT                                               \
 	IF_DATA3(IBS_DATA3_PHYSICAL_VALID | IBS_DATA3_L1_TLB_MISS), \
 	        .gate_clear = IBS_DATA3_L2_TLB_MISS
-#define IF_FETCHED .gate_set = IBS_FETCH_COMPLETED | IBS_FETCH_PHYSICAL_VALID
+#define IF_FETCHED .gate_set = (IBS_FETCH_COMPLETED | IBS_FETCH_PHYSICAL_VALID)
 #define LATER .quirks = IBS_QUIRK_SHORT_DATA3
 #define OLD_SIZE .replaced_by = IBS_CAP_PAGE_SIZE
 

@@ -88,8 +88,8 @@ static void expect_even_shares(const struct survey *survey, const struct uncore_
 {
 	const struct tally all = add_up(survey, type, meaning, true);
 
-	if (type->naming != UNCORE_NUMBERED || type->events[UNCORE_TRANSFERS].exists ||
-	    !is_whole_socket(survey))
+	if (!all.boxes || type->naming != UNCORE_NUMBERED ||
+	    type->events[UNCORE_TRANSFERS].exists || !is_whole_socket(survey))
 		return;
 	for_each_reading(reading, &survey->meter)
 		if (uncore_type_of(reading->set) == type && is_near(survey, reading->set))
