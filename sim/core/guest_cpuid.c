@@ -138,7 +138,7 @@ static struct leaf kvm_leaf(unsigned index)
 
 	if (index)
 		return (struct leaf){.eax = KVM_FEATURE_STEAL_TIME};
-	strcpy((char *)name, "KVMKVMKVM");
+	g_strlcpy((char *)name, "KVMKVMKVM", sizeof(name));
 	return (struct leaf){.eax = KVM_LEAF + 1, name[0], name[1], name[2]};
 }
 

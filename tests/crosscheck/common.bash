@@ -11,7 +11,7 @@ KERNEL_COMPLAINTS+='|Broken PMU|Broken BIOS|\[Firmware Bug\]'
 known_violations() {
 	local version profiles pattern
 	while read -r version profiles pattern; do
-		[[ $version != "$LINUX" || ,$profiles, != *,$1,* ]] || echo "$pattern"
+		[[ ($version != "$LINUX" && $version != "*") || ,$profiles, != *,$1,* ]] || echo "$pattern"
 	done <"$ROOT/tests/crosscheck/known-violations.txt"
 }
 
