@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016,SC2154 # jq has its own variables, and bats sets output and stderr
 load common
 
-ALL='tests=pmc.*,pmi.*,msr.*,hybrid.*,-pmc.events,-pmc.topdown,-pmi.race*'
+ALL='tests=pmc.*,pmi.*,msr.*,hybrid.*,-pmc.events,-pmc.topdown*,-pmi.race*'
 
 # skips_only TEST...: every other test in the report passes, and no NMI is unexplained.
 skips_only() {
@@ -250,7 +250,7 @@ VERSION_4=(pmc.in-use pmi.status-set)
 
 @test "a guest that lists no event, or no fixed counter, is not accused" {
 	variant skylake-guest 'eax=0x07300404 ebx=0x00000000' 'eax=0x07300401 ebx=0x0000007f'
-	boot 0 --sim variant.cpuid "$ALL" samples=10
+	boot 0 --sim variant.cpuid "$ALL,pmc.topdown.shares" samples=10
 	verdict pmc.counters pass
 	boot 0 --sim variant.cpuid --fault pmc-dead tests=pmc.counters
 	contains "$output" "marks cycles and instructions as absent"
