@@ -66,7 +66,9 @@ Test(record, architectural_whole_and_in_fragments)
 
 	expect_eq(record.qwords, pebs_record_qwords(PEBS_FORMAT_ARCHITECTURAL, record.groups));
 	expect_eq(record.source, 0x11);
-	expect_eq(pebs_register(PEBS_FORMAT_ARCHITECTURAL, &record, PEBS_RAX), 77);
+	expect_eq(record.registers ? pebs_register(PEBS_FORMAT_ARCHITECTURAL, &record, PEBS_RAX)
+	                           : 0,
+	          77);
 	record = pebs_record_at(PEBS_FORMAT_ARCHITECTURAL, pieces, ARRAY_SIZE(pieces));
 	expect_eq(record.qwords, 20);
 	expect_eq(record.ip, 0x101234);
