@@ -41,13 +41,13 @@ ALWAYS_INLINE struct sample *ring_claim(struct ring *ring)
 /* Samples that wait to be read. */
 static inline uint64_t ring_count(const struct ring *ring)
 {
-	return ONCE(ring->head) - (ring->limit - ring->index_mask - 1);
+	return ring->slots ? ONCE(ring->head) - (ring->limit - ring->index_mask - 1) : 0;
 }
 
 /* The oldest sample, or NULL. It stays valid until ring_release(). */
 static inline const struct sample *ring_peek(const struct ring *ring)
 {
-	const bool empty = !ring->slots || !ring_count(ring);
+	const bool empty = !ring_count(ring);
 
 	compiler_barrier();
 	return empty ? NULL : ring_slot(ring, ring->limit);
