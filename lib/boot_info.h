@@ -38,7 +38,7 @@ struct boot_info {
 	        efi_memory; /* of firmware's runtime and boot services; the latter counts as free */
 	struct framebuffer framebuffer;
 	uint8_t rsdp[ACPI_RSDP_SIZE];
-	char command_line[OPTIONS_MAX_LENGTH + 2]; /* one spare, so that too long a line shows */
+	char command_line[OPTIONS_MAX_LINE + 2]; /* one spare, so that too long a line shows */
 };
 
 /* Fills in everything but the load address, from the multiboot2 information structure. */

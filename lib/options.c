@@ -425,10 +425,23 @@ static char *next_word(char **rest)
 	return word;
 }
 
+static bool check_length(const char *line, struct error *error)
+{
+	const char *events = strstr(line, "events=");
+	const size_t events_length = events ? strcspn(events, BLANKS) : 0;
+
+	if (events_length > OPTIONS_MAX_EVENTS_LENGTH)
+		return refuse(error,
+		              "events= is longer than %d characters, with vendors' names as codes",
+		              OPTIONS_MAX_EVENTS_LENGTH);
+	return strlen(line) - events_length <= OPTIONS_MAX_LENGTH ||
+	       refuse(error, "the options are longer than %d characters", OPTIONS_MAX_LENGTH);
+}
+
 bool options_parse(struct options *options, const char *line, struct error *error)
 {
 	struct error later;
-	bool valid = true;
+	bool valid = check_length(line, error);
 	bool for_init = false;
 	char *rest = options->words;
 
@@ -441,9 +454,7 @@ bool options_parse(struct options *options, const char *line, struct error *erro
 	                            .limit_ns = 5 * NS_PER_SECOND,
 	                            .tunings = {SWITCH_AS_FOUND, SWITCH_AS_FOUND, SWITCH_AS_FOUND}};
 	console_spec_parse(&options->console, "auto", error);
-	if (snprintf(options->words, sizeof(options->words), "%s", line) > OPTIONS_MAX_LENGTH)
-		valid = refuse(error, "the options are longer than %d characters",
-		               OPTIONS_MAX_LENGTH);
+	snprintf(options->words, sizeof(options->words), "%s", line);
 	for (const char *word = next_word(&rest); *word; word = next_word(&rest)) {
 		/* What follows "--" is for Linux's init. */
 		for_init |= strcmp(word, "--") == 0;

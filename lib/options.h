@@ -6,6 +6,9 @@
 #include "lib/tuning.h"
 
 #define OPTIONS_MAX_LENGTH 1000
+/* Apart from that, since the codes of vendors' names are long. QEMU's direct boot holds 4,096. */
+#define OPTIONS_MAX_EVENTS_LENGTH 3000
+#define OPTIONS_MAX_LINE (OPTIONS_MAX_LENGTH + OPTIONS_MAX_EVENTS_LENGTH)
 #define OPTIONS_MAX_SAMPLES 1000000
 
 enum cpu_choice {
@@ -111,7 +114,7 @@ struct options {
 	             2]; /* the words that are no options, each after a blank */
 	const char
 	        *unfamiliar; /* the first of them that does not look like Linux's either, or NULL */
-	char words[OPTIONS_MAX_LENGTH + 1];
+	char words[OPTIONS_MAX_LINE + 1];
 };
 
 /*

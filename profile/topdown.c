@@ -134,7 +134,7 @@ static bool check_cpus(struct error *error)
 
 void topdown_take_from_events(void)
 {
-	static char others[OPTIONS_MAX_LENGTH + 1];
+	static char others[OPTIONS_MAX_EVENTS_LENGTH + 1];
 	size_t used = 0;
 	unsigned depth = 0; /* of braces */
 

@@ -93,6 +93,14 @@ refused() {
 	refused nehalem offcore_response.any_data.any_dram "needs MSR 0x1a6"
 }
 
+@test "dozens of vendor names reach the kernel, and too many are refused" {
+	names=$(pmuscope list events --cpu skylake 'br_*_retired.*' | cut -d' ' -f1 | paste -sd,)
+	boot 0 --sim skylake --cpus 1 --asm nop "events=$names,$names,$names" samples=3
+	equal "$(value '[.tables.code[].event] | join(",")')" "$names,$names,$names" "the events counted"
+	expect 2 pmuscope image -o x.iso --cpu skylake "events=$names,$names,$names,$names,$names"
+	contains "$stderr" "longer than 3000 characters"
+}
+
 @test "list events searches names and descriptions, for a profile, a dump or a log" {
 	expect 0 pmuscope list events --cpu zen4 Retired far
 	has_line "$output" '^ex_ret_brn_far  *cpu  *Retired far control'

@@ -83,7 +83,7 @@ lab_run() {
 
 @test "each command has --help, and each flag is in the man page and in docs/commands.md" {
 	use "$INSTALLED"
-	equal "$(commands | xargs)" 'capture decode diff export help identify image list report run'
+	equal "$(commands | xargs)" 'capture decode diff export forget help identify image list report run unpack'
 	expect 0 env MANWIDTH=100 man --warnings -M "$INSTALLED/share/man" pmuscope
 	equal "$stderr" ""
 	local page=$output

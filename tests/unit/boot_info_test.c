@@ -58,7 +58,7 @@ Test(boot_info, multiboot2_tags_are_copied)
 Test(boot_info, too_long_a_command_line_is_refused_by_the_options)
 {
 	static struct options options;
-	static char blanks[3 * OPTIONS_MAX_LENGTH];
+	static char blanks[3 * OPTIONS_MAX_LINE];
 	struct error error;
 
 	add_tag(1, memset(blanks, ' ', sizeof(blanks)), sizeof(blanks));
