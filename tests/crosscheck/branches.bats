@@ -44,7 +44,8 @@ call_graphs() {
 	local parent child
 	result "$CALL_GRAPH"
 	output=$(awk -v RS= '{ for (i = 2; i <= NF; i += 2) printf "%s ", $i; print "" }' <<<"$output")
-	parent=$(matching '^spin_and_yield parent_3 parent_2 parent_1 main .*_start $')
+	# A recording of the whole system also has, at the bottom, the calls that perf made before its exec.
+	parent=$(matching '^spin_and_yield parent_3 parent_2 parent_1 main .*_start (\[unknown\] )*$')
 	child=$(matching '^spin_and_yield child_2 child_1 ')
 	between 20 40 "$parent" "samples with the parent's calls"
 	between 20 40 "$child" "samples with the child's calls"
