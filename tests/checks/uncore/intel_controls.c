@@ -172,6 +172,7 @@ static void check_threshold(const struct uncore_set *set, uint64_t event)
 	} cases[] = {
 	        {one, between(plain / 4, 4 * plain), "a threshold of 1"},
 	        {one | EDGE, between(1, 4 * plain), "a threshold of 1 and edge detection"},
+	        {one | INVERT, at_least(2 * plain), "an inverted threshold of 1"},
 	        {four | INVERT, at_least(2 * plain), "an inverted threshold of 4"},
 	        {four | INVERT | EDGE, at_most(plain / 4),
 	         "an inverted threshold of 4 and edge detection"},
