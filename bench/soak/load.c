@@ -25,8 +25,8 @@ static void borrow_buffer(struct member *member, unsigned loaders)
 	const struct topology *own = &cpu_by_number(member->cpu)->topology;
 	unsigned sharers = 0;
 
-	for_each_member(other, member->soak) sharers +=
-	        !other->findings && cpu_by_number(other->cpu)->topology.l3 == own->l3;
+	for_each_member(other, member->soak)
+		sharers += !other->findings && cpu_by_number(other->cpu)->topology.l3 == own->l3;
 
 	const uint64_t wanted = 2 * (own->l3_bytes ?: L3_IF_UNKNOWN) / max_u64(sharers, 1);
 	size_t size = align_up(min_u64(wanted, memory_total() / 2 / loaders), LEAST_BUFFER);
@@ -51,8 +51,7 @@ void soak_load_prepare(struct soak *soak)
 		            load_names[options.load]);
 		return;
 	}
-	for_each_member(member, soak)
-	{
+	for_each_member(member, soak) {
 		if (member->findings)
 			continue;
 		first = first ?: member;

@@ -81,8 +81,7 @@ static bool send_round(struct member *sender)
 	const bool is_last = soak_stretch_is_over(sender);
 	bool any_left = false;
 
-	for_each_measured(target, soak)
-	{
+	for_each_measured(target, soak) {
 		if (ONCE(target->finished_stretch) == soak->stretch)
 			continue;
 		any_left = true;

@@ -41,8 +41,7 @@ static void compare_with_others(const struct member *member, struct outlier *out
 {
 	const uint64_t began = soak_time(member, outlier->tsc);
 
-	for_each_member(other, member->soak)
-	{
+	for_each_member(other, member->soak) {
 		if (other == member || !was_watching(other, began))
 			continue;
 		outlier->others_watching++;
@@ -91,8 +90,7 @@ size_t soak_report_outliers(struct soak *soak, size_t most)
 {
 	size_t count = 0;
 
-	for_each_measured(member, soak)
-	{
+	for_each_measured(member, soak) {
 		const struct outlier_store *store = &member->findings->outliers;
 
 		for (struct outlier *each = store->items; each < store->items + store->count;
@@ -107,10 +105,12 @@ size_t soak_report_outliers(struct soak *soak, size_t most)
 	count = min_u64(count, most);
 	qsort(soak->queue, count, sizeof(struct outlier *), earliest_first);
 	for (size_t i = 0; i < count; i++) {
-		for_each_measured(member, soak) if (member->cpu == soak->queue[i]->cpu)
-		        print_row(member, soak->queue[i]);
+		for_each_measured(member, soak)
+			if (member->cpu == soak->queue[i]->cpu)
+				print_row(member, soak->queue[i]);
 		soak->queue[i]->ticks = 0;
 	}
-	for_each_measured(member, soak) outlier_sweep(&member->findings->outliers);
+	for_each_measured(member, soak)
+		outlier_sweep(&member->findings->outliers);
 	return count;
 }

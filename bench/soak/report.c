@@ -32,8 +32,7 @@ void soak_report_conditions(struct soak *soak)
 	uint64_t load_bytes = 0;
 	char list[RECORD_MAX_TEXT];
 
-	for_each_member(member, soak)
-	{
+	for_each_member(member, soak) {
 		if (member->findings || member->next_loader)
 			cpuset_add(member->findings ? &measured : &loaded, member->cpu);
 		load_bytes += member->load_size;
@@ -62,9 +61,9 @@ static struct member *worst_member(const struct soak *soak)
 {
 	struct member *worst = NULL;
 
-	for_each_measured(member,
-	                  soak) if (!worst || member->findings->all.max > worst->findings->all.max)
-	        worst = member;
+	for_each_measured(member, soak)
+		if (!worst || member->findings->all.max > worst->findings->all.max)
+			worst = member;
 	return worst;
 }
 
@@ -80,8 +79,7 @@ static void report_progress_and_timeline(struct soak *soak, uint64_t elapsed)
 	              scale_u64(worst->findings->all.max, 1000 * NS_PER_MS, tsc_rate.hz));
 	report_send(record);
 
-	for_each_measured(member, soak)
-	{
+	for_each_measured(member, soak) {
 		for (size_t i = 0; i < SOAK_SLICES; i++) {
 			slices[i] = max_u64(slices[i], member->findings->slices[i]);
 			member->findings->slices[i] = 0;
@@ -202,7 +200,8 @@ void soak_report_stretch(struct soak *soak, uint64_t ended)
 	report_progress_and_timeline(soak, elapsed);
 	amount.rows = soak_report_outliers(soak, amount.rows);
 	amount.interims = report_interims(soak, ended, amount.interims);
-	for_each_measured(member, soak) end_batch(member->findings, elapsed, soak->pace.duration);
+	for_each_measured(member, soak)
+		end_batch(member->findings, elapsed, soak->pace.duration);
 	finish_printing(soak, amount, ended);
 }
 
@@ -232,8 +231,7 @@ void soak_report_end(struct soak *soak, uint64_t ended)
 {
 	report_progress_and_timeline(soak, soak_microseconds(ended - soak->began));
 	soak_report_outliers(soak, SIZE_MAX);
-	for_each_measured(member, soak)
-	{
+	for_each_measured(member, soak) {
 		end_batch(member->findings, UINT64_MAX, soak->pace.duration);
 		report_microseconds(member);
 		report_figures(member, ended, false);

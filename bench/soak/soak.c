@@ -91,7 +91,8 @@ static struct soak *gather(const struct soak_kind *kind)
 		if (cpu == 0 || cpuset_has(&selected_cpus, cpu) || options.load != LOAD_NONE ||
 		    (kind->drive && !soak->driver))
 			enlist(soak, cpu, kept);
-	for_each_measured(member, soak) soak->measured++;
+	for_each_measured(member, soak)
+		soak->measured++;
 	REQUIRE(soak->measured, "none of the chosen CPUs is online any more");
 	soak->short_of_samples = soak->pace.cpus = soak->measured;
 	soak_load_prepare(soak);
@@ -181,7 +182,9 @@ static void await_member(const struct member *member)
 
 static bool has_lost_an_interrupt(const struct soak *soak)
 {
-	for_each_measured(member, soak) if (member->findings->taken.lost) return true;
+	for_each_measured(member, soak)
+		if (member->findings->taken.lost)
+			return true;
 	return false;
 }
 
@@ -198,7 +201,8 @@ static uint64_t run_stretch(struct soak *soak)
 	__atomic_store_n(&soak->stretch, soak->stretch + 1, __ATOMIC_RELEASE);
 	work_a_stretch(soak->members[0]);
 	ONCE(soak->members[0]->finished_stretch) = soak->stretch;
-	for_each_member(member, soak) await_member(member);
+	for_each_member(member, soak)
+		await_member(member);
 	return tsc_now();
 }
 
@@ -211,8 +215,7 @@ static bool is_done(const struct soak *soak, uint64_t now)
 static void dismiss(struct soak *soak)
 {
 	call_off(soak);
-	for_each_member(member, soak)
-	{
+	for_each_member(member, soak) {
 		if (member->cpu)
 			cpu_call_finish_or_fault(member->cpu);
 		cpu_call_or_fault(member->cpu, leave, member);
@@ -226,8 +229,7 @@ void soak_run(const struct soak_kind *kind)
 
 	/* One after another, since each borrows memory and opens an event. */
 	join(soak->members[0]);
-	for_each_member(member, soak)
-	{
+	for_each_member(member, soak) {
 		if (!member->cpu)
 			continue;
 		cpu_call_start(member->cpu, take_part, member);
@@ -240,7 +242,7 @@ void soak_run(const struct soak_kind *kind)
 	soak_report_end(soak, ended);
 	dismiss(soak);
 	for_each_measured(member, soak)
-	        EXPECT(!member->findings->taken.lost,
-	               "an interrupt never came to CPU %u, after %" PRIu64 " that did", member->cpu,
-	               member->findings->all.count);
+		EXPECT(!member->findings->taken.lost,
+		       "an interrupt never came to CPU %u, after %" PRIu64 " that did", member->cpu,
+		       member->findings->all.count);
 }

@@ -115,7 +115,9 @@ struct soak {
 	for (struct member **each##_at = (soak)->members, *(each); \
 	     each##_at < (soak)->members + (soak)->count && ((each) = *each##_at); each##_at++)
 
-#define for_each_measured(each, soak) for_each_member(each, soak) if ((each)->findings)
+#define for_each_measured(each, soak) \
+	for_each_member(each, soak)   \
+		if ((each)->findings)
 
 /* Why no soak can run, and why none that waits for an interrupt can; or NULL. */
 const char *soak_why_not(void);
