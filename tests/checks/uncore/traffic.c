@@ -6,9 +6,9 @@
 #include "arch/x86/smp/watchdog.h"
 #include "kernel/known_code.h"
 
-/* Spread over a socket's slices or channels, a stir still gives each more than LIVELY. */
+/* Spread over a socket's 64 slices or its channels, a stir still gives each more than LIVELY. */
 #define STIR_LINES 4096
-#define LIVELY 128
+#define LIVELY 48
 
 struct raw_access {
 	uint32_t msr;
@@ -97,7 +97,7 @@ struct lively_event find_lively_event(const struct uncore_set *set, enum uncore_
 
 			if (count > most) {
 				most = count;
-				best = (struct lively_event){set, config, LIVELY / 4};
+				best = (struct lively_event){set, config, LIVELY / 2};
 			}
 		}
 		/* A box whose clock stands still is dead, whatever else it seems to count. */
