@@ -20,7 +20,7 @@ acpi_table() {
 grub_image() {
 	mkdir -p tree/boot/grub
 	for file in "$BUILD/pmuscope.elf" "${@:3}"; do cp "$file" tree; done
-	printf '%s\nmultiboot2 /pmuscope.elf %s\nboot\n' "$1" "$2" >tree/boot/grub/grub.cfg
+	printf '%s\nmultiboot2 /pmuscope.elf %s\nset gfxpayload=text\nboot\n' "$1" "$2" >tree/boot/grub/grub.cfg
 	grub-mkrescue -d /usr/lib/grub/i386-pc --fonts= --locales= --themes= -o custom.iso tree 2>grub.txt
 }
 
