@@ -113,6 +113,21 @@ static bool touch(struct cpu *cpu, struct cache *cache, uint64_t key, bool store
 	return false;
 }
 
+/*
+ * Notes that the CPU uses the line, and says whether any other ever has. Most lines have one user,
+ * so a machine of hundreds of CPUs seldom needs to look into all their caches.
+ */
+static bool is_shared(const struct cpu *cpu, uint64_t key)
+{
+	static uint16_t
+	        users[1 << 22]; /* the only user's number plus 1; lines may share an entry */
+	const uint16_t self = cpu - machine.cpus + 1;
+	uint16_t *user = &users[key % G_N_ELEMENTS(users)];
+
+	*user = !*user || *user == self ? self : UINT16_MAX;
+	return *user != self;
+}
+
 /* Takes the line from other caches, or only their claim to it. Returns who had it modified. */
 static const struct cpu *snoop(const struct cpu *cpu, uint64_t key, bool store)
 {
@@ -149,7 +164,7 @@ static void find_source(struct cpu *cpu, struct access *access)
 	access->source = SOURCE_L1;
 	if (entry && (!store || entry->value == DIRTY))
 		return;
-	owner = snoop(cpu, key, store);
+	owner = is_shared(cpu, key) ? snoop(cpu, key, store) : NULL;
 	access->source = owner ? SOURCE_PEER : SOURCE_DRAM;
 	/* A store goes all the way, so that the L3 knows the line is dirty. */
 	for (unsigned level = L1; level < LEVELS && (store || access->source > SOURCE_L3); level++)
@@ -211,6 +226,14 @@ bool memory_fetch(struct cpu *cpu, uint64_t linear, struct access *access)
 	return memory_perform(cpu, access);
 }
 
+static void flush_from(struct cpu *cpu, const struct cpu *holder, uint64_t key)
+{
+	cache_remove(holder->memory->code, key);
+	cache_remove(holder->memory->levels[L1], key);
+	cache_remove(holder->memory->levels[L2], key);
+	write_back(cpu, cache_remove(holder->memory->levels[L3], key));
+}
+
 void cpu_flush_line(struct cpu *cpu, uint64_t linear)
 {
 	struct access access = {.kind = ACCESS_LOAD, .linear = linear};
@@ -219,12 +242,12 @@ void cpu_flush_line(struct cpu *cpu, uint64_t linear)
 	if (!tlb_translate(&cpu->memory->tlb, &access))
 		return;
 	key = line_key(access.physical);
-	for_each_cpu(other) {
-		cache_remove(other->memory->code, key);
-		cache_remove(other->memory->levels[L1], key);
-		cache_remove(other->memory->levels[L2], key);
-		write_back(cpu, cache_remove(other->memory->levels[L3], key));
+	if (!is_shared(cpu, key)) {
+		flush_from(cpu, cpu, key);
+		return;
 	}
+	for_each_cpu(other)
+		flush_from(cpu, other, key);
 }
 
 void cpu_flush_page(struct cpu *cpu, uint64_t linear)
