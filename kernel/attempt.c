@@ -63,6 +63,8 @@ bool attempt_again(struct attempt *attempt, const struct test *test)
 		run_has_unknown_nmis = true;
 	if (test->kind != TEST_CHECK || test->stage || verdict.failures == attempt->before.failures)
 		return false;
+	if (verdict.claims_any_nmi && !run_has_unknown_nmis)
+		run_has_unknown_nmis = nmis_come_from_outside(ticks);
 	if (run_has_unknown_nmis && attempt->made < MOST_ATTEMPTS) {
 		forget_failures(attempt, "unknown NMIs have arrived, and the check runs again");
 		return true;

@@ -103,6 +103,11 @@ void test_erratum(const char *id, const char *format, ...)
 	report_note("erratum", "%s: %s", id, message.text);
 }
 
+void test_claims_any_nmi(void)
+{
+	verdict.claims_any_nmi = true;
+}
+
 void test_planted_nmis(uint64_t count)
 {
 	verdict.planted_nmis += count;

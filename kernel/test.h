@@ -62,6 +62,9 @@ PRINTF_LIKE(2) void test_erratum(const char *id, const char *format, ...);
 /* Unknown NMIs that the test caused on purpose. Any others get a warning. */
 void test_planted_nmis(uint64_t count);
 
+/* For a check that would take an NMI from outside for its own: if it fails, the runner listens. */
+void test_claims_any_nmi(void);
+
 /* Zeroed memory until the test ends. Skips the test if there is not enough. */
 void *test_memory(size_t size);
 

@@ -10,6 +10,7 @@ struct verdict {
 	unsigned skips, completions; /* one or the other for each CPU that did not fail */
 	bool judged;                 /* on the CPU that is running the test */
 	bool incomplete;             /* a distribution was empty, so no CPU can make it a pass */
+	bool claims_any_nmi;         /* so one from outside does not show as unknown */
 	uint64_t planted_nmis;
 	char reason[VERDICT_TEXT_SIZE]; /* the first failure's, else the first skip's */
 };

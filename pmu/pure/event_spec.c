@@ -131,12 +131,11 @@ static bool parse_term(struct event_spec *spec, char *term, struct error *error)
 		              hex ? "hex " : "");
 	if (is_config)
 		spec->attr.config = value;
-	else if (is_config1)
+	else if (is_config1 ||
+	         (strcasecmp(name, "ldlat") == 0 && spec->attr.alias == ALIAS_MEM_LOADS))
 		spec->attr.config1 = value;
 	else if (strcasecmp(name, "period") == 0)
 		spec->attr.period = value;
-	else if (strcasecmp(name, "ldlat") == 0 && spec->attr.alias == ALIAS_MEM_LOADS)
-		spec->attr.config1 = value;
 	else if (strcasecmp(name, "batch") == 0)
 		spec->attr.batch = min_u64(value, UINT32_MAX);
 	else if (strcasecmp(name, "counters") == 0)

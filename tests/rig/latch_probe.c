@@ -38,6 +38,7 @@ struct latch_probe *latch_probe_attach(uint64_t linger_microseconds)
 	struct latch_probe *latch = test_memory(sizeof(*latch));
 
 	latch->linger = tsc_ticks(linger_microseconds);
+	test_claims_any_nmi();
 	idt_use_nmi_stack(false);
 	probe_attach_as(&latch->probe, &nmi_line, poll);
 	return latch;
