@@ -38,6 +38,8 @@ lab_run() {
 	use "$INSTALLED"
 	expect 0 pmuscope image -o lab.iso tests=nmi.self,pmi.latency,ibs.op.rip,pmc.events \
 		events=ibs_op// period=20000 workload=chase raw=on samples=50
+	# The menu's three seconds would take minutes on the simulator.
+	LC_ALL=C sed -i 's/set timeout=3/set timeout=0/' lab.iso
 	serial_cable
 	lab_run before.log 100
 	lab_run after.log 300

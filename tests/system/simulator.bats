@@ -90,7 +90,7 @@ refuses() {
 	refuses "short: line" --sim short
 	refuses "cpuid -r" --sim cpuinfo
 	refuses "directory" --sim .
-	refuses "larger than 64 MiB" --sim /dev/zero
+	refuses "larger than the limit of 64" --sim /dev/zero
 	refuses "unknown fault 'ibs-op'" --fault ibs-op
 	refuses "does not apply to skylake" --sim skylake --fault ibs-op-rip
 	refuses "has only 8" --sim good --cpus 9

@@ -21,32 +21,36 @@ static bool names_file(const char *name)
 	       (g_file_test(name, G_FILE_TEST_EXISTS) && !g_file_test(name, G_FILE_TEST_IS_DIR));
 }
 
-/* `what` is "profile" or "fault". */
-static void check_listed(const char *what, const char *name)
+/* NULL if the simulator lists the name. Else the nearest names, to end a message with. */
+static char *unless_listed(const char *list_name, const char *name)
 {
 	g_autofree char *simulator = own_file("pmuscope-sim");
-	g_autofree char *plural = g_strconcat(what, "s", NULL);
-	g_autofree char *list = output_of((const char *[]){simulator, "--list", plural, NULL});
+	g_autofree char *list = output_of((const char *[]){simulator, "--list", list_name, NULL});
 	g_auto(GStrv) names = g_strsplit(g_strchomp(list), "\n", 0);
 
 	for (char **each = names; *each; each++) {
 		(*each)[strcspn(*each, " ")] = '\0';
 		if (g_ascii_strcasecmp(*each, name) == 0)
-			return;
+			return NULL;
 	}
-	die("unknown %s '%s' (see 'pmuscope list %s')%s", what, name, plural,
-	    nearest_names(name, (const char *const *)names));
+	return nearest_names(name, (const char *const *)names);
 }
 
 void simulator_check_profile(const char *name)
 {
-	if (!names_file(name))
-		check_listed("profile", name);
+	g_autofree char *nearest = names_file(name) ? NULL : unless_listed("profiles", name);
+
+	if (nearest)
+		die("'%s' is neither a profile (see 'pmuscope list profiles') nor a file%s", name,
+		    nearest);
 }
 
 void simulator_check_fault(const char *name)
 {
-	check_listed("fault", name);
+	g_autofree char *nearest = unless_listed("faults", name);
+
+	if (nearest)
+		die("unknown fault '%s' (see 'pmuscope list faults')%s", name, nearest);
 }
 
 static const char *lasting_name(const char *name)

@@ -94,10 +94,11 @@ GString *saved_log_read(const char *folder, GError **error)
 	if (text && g_str_has_prefix(text, SAVED_LOG_HEADING))
 		return records_of(text);
 	if (!paths->len)
-		g_set_error(error, domain, STATUS_USAGE,
-		            "%s is a folder, and holds no saved log; a boot with save=efi leaves "
-		            "one in /sys/firmware/efi/efivars",
-		            folder);
+		g_set_error(
+		        error, domain, STATUS_USAGE,
+		        "%s: Is a directory, and holds no saved log; a boot with save=efi leaves "
+		        "one in /sys/firmware/efi/efivars",
+		        folder);
 	else if (!text)
 		g_set_error(error, domain, STATUS_INCOMPLETE,
 		            "%s: the saved log is cut short or damaged, so none of it can be "
