@@ -13,20 +13,18 @@ SHELL := bash
 # Packages come first, before any rule can run beside the install.
 GOALS := $(or $(MAKECMDGOALS),all)
 GROUPS_run := run
-GROUPS_test := run test sim deb event-tables
+GROUPS_test := run test sim deb
 GROUPS_test-unit := test
 GROUPS_test-system := $(GROUPS_test)
 GROUPS_lint := lint test
-GROUPS_bench := run test sim crosscheck bench event-tables
-GROUPS_sim := sim event-tables
-GROUPS_crosscheck := run test sim crosscheck event-tables
+GROUPS_bench := run test sim crosscheck bench
+GROUPS_sim := sim
+GROUPS_crosscheck := run test sim crosscheck
 GROUPS_fuzz := fuzz
-GROUPS_mutate := run sim event-tables
+GROUPS_mutate := run sim
 GROUPS_delay-sweep := run sim
 GROUPS_mutate-drivers := $(GROUPS_test)
-GROUPS_deb := deb event-tables
-GROUPS_install := event-tables
-GROUPS_event-tables := event-tables
+GROUPS_deb := deb
 GROUPS_lava := run test lava
 ifneq ($(GOALS),clean)
 GROUPS := $(foreach group,$(sort build $(foreach goal,$(GOALS),$(GROUPS_$(goal)))), \

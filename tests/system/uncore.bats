@@ -171,12 +171,12 @@ like() {
 
 @test "an unknown model, an old one and hidden registers are skips that say why" {
 	local machine
-	for machine in "arrowlake:not in the table" "k10:CPUID shows no" "skylake-guest:a guest has no"; do
+	for machine in "pantherlake:not in the table" "k10:CPUID shows no" "skylake-guest:a guest has no"; do
 		boot 0 --sim "${machine%:*}" 'tests=uncore.*'
 		holds --arg why "${machine#*:}" 'all(.tests[]; .verdict == "skip" and (.reason | contains($why)))'
 		lists ""
 	done
-	refused arrowlake "not in the table" events=uncore_clock//
+	refused pantherlake "not in the table" events=uncore_clock//
 }
 
 @test "each planted bug is caught by its check" {
