@@ -114,18 +114,49 @@ static bool touch(struct cpu *cpu, struct cache *cache, uint64_t key, bool store
 }
 
 /*
- * Notes that the CPU uses the line, and says whether any other ever has. Most lines have one user,
- * so a machine of hundreds of CPUs seldom needs to look into all their caches.
+ * Who has used a line since it was last flushed. Most lines have one user, so a machine of hundreds
+ * of CPUs seldom needs to look into all their caches.
  */
+#define USER_INDEX_BITS 22
+enum {
+	NOBODY = 0,
+	SEVERAL = UINT16_MAX - 1,
+	UNKNOWN = UINT16_MAX /* two lines share the entry */
+};
+
+static struct line_use {
+	uint16_t tag;
+	uint16_t user; /* one of the above, or a CPU's number plus 1 */
+} line_uses[1 << USER_INDEX_BITS];
+
+/* Notes that the CPU uses the line, and says whether another may have it. */
 static bool is_shared(const struct cpu *cpu, uint64_t key)
 {
-	static uint16_t
-	        users[1 << 22]; /* the only user's number plus 1; lines may share an entry */
+	struct line_use *use = &line_uses[key % G_N_ELEMENTS(line_uses)];
 	const uint16_t self = cpu - machine.cpus + 1;
-	uint16_t *user = &users[key % G_N_ELEMENTS(users)];
+	const uint16_t tag = key >> USER_INDEX_BITS;
 
-	*user = !*user || *user == self ? self : UINT16_MAX;
-	return *user != self;
+	if (use->user == NOBODY)
+		*use = (struct line_use){tag, self};
+	else if (use->tag != tag)
+		use->user = UNKNOWN;
+	else if (use->user != self)
+		use->user = MAX(use->user, SEVERAL);
+	return use->user != self;
+}
+
+/* Returns who had the line, which then has no user. */
+static unsigned take_user(uint64_t key)
+{
+	struct line_use *use = &line_uses[key % G_N_ELEMENTS(line_uses)];
+	const unsigned user = use->user;
+
+	if (user == UNKNOWN)
+		return UNKNOWN;
+	if (use->tag != (uint16_t)(key >> USER_INDEX_BITS))
+		return NOBODY;
+	use->user = NOBODY;
+	return user;
 }
 
 /* Takes the line from other caches, or only their claim to it. Returns who had it modified. */
@@ -242,12 +273,14 @@ void cpu_flush_line(struct cpu *cpu, uint64_t linear)
 	if (!tlb_translate(&cpu->memory->tlb, &access))
 		return;
 	key = line_key(access.physical);
-	if (!is_shared(cpu, key)) {
-		flush_from(cpu, cpu, key);
-		return;
-	}
-	for_each_cpu(other)
-		flush_from(cpu, other, key);
+
+	const unsigned user = take_user(key);
+
+	if (user >= SEVERAL)
+		for_each_cpu(other)
+			flush_from(cpu, other, key);
+	else if (user != NOBODY)
+		flush_from(cpu, &machine.cpus[user - 1], key);
 }
 
 void cpu_flush_page(struct cpu *cpu, uint64_t linear)
