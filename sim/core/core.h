@@ -74,6 +74,9 @@ void memory_reset(struct cpu *cpu);
 /* These two fill in where the data came from, and return false if the address is not mapped. */
 bool memory_perform(struct cpu *cpu, struct access *access);
 bool memory_fetch(struct cpu *cpu, uint64_t linear, struct access *access);
+/* Most accesses repeat a recent one, and leave the caches and the TLB just as they were. */
+void memory_remember(struct cpu *cpu, const struct access *access);
+bool memory_changes_nothing(struct cpu *cpu, enum access_kind kind, uint64_t linear);
 /* Shows a performed access to the units that watch. */
 void memory_report(struct cpu *cpu, const struct access *access);
 void memory_flush_tlb(struct cpu *cpu);

@@ -8,6 +8,7 @@
 #define LINE_SHIFT 6
 #define HIGH_MEMORY BIT(32)
 #define MOST_CACHE_BYTES (1U << 30)
+#define RECENT_ACCESSES 64
 
 enum {
 	L1,
@@ -27,7 +28,15 @@ static const unsigned latencies[][2] = {
         [SOURCE_PEER] = {200, 450}, [SOURCE_DRAM] = {300, 550}, [SOURCE_IO] = {900},
 };
 
+/* The places at the front of their sets that a data access took, and what they held then. */
+struct recent_access {
+	uint64_t linear_key, physical_key;
+	const struct cache_entry *page, *line;
+	struct cache_entry translation;
+};
+
 struct memory {
+	struct recent_access recent[RECENT_ACCESSES];
 	struct cache *levels[LEVELS], *code; /* a missing level is NULL */
 	struct tlb tlb;
 	uint64_t low_memory;
@@ -203,6 +212,34 @@ static void find_source(struct cpu *cpu, struct access *access)
 			access->source = MIN(access->source, SOURCE_L1 + level);
 	if (access->source > SOURCE_L3)
 		access->remote = (owner ? owner->socket : access->home) != cpu->socket;
+}
+
+static struct recent_access *recent_access(struct memory *memory, uint64_t linear)
+{
+	return &memory->recent[line_key(linear) % RECENT_ACCESSES];
+}
+
+void memory_remember(struct cpu *cpu, const struct access *access)
+{
+	struct memory *memory = cpu->memory;
+	const uint64_t key = line_key(access->physical);
+	const struct cache_entry *line = cache_use(memory->levels[L1], key);
+	const struct cache_entry *page = tlb_entry_of(&memory->tlb, access);
+
+	if (line)
+		*recent_access(memory, access->linear) =
+		        (struct recent_access){line_key(access->linear), key, page, line, *page};
+}
+
+bool memory_changes_nothing(struct cpu *cpu, enum access_kind kind, uint64_t linear)
+{
+	const struct recent_access *recent = recent_access(cpu->memory, linear);
+
+	return recent->linear_key == line_key(linear) &&
+	       recent->line->key == recent->physical_key &&
+	       (kind != ACCESS_STORE || recent->line->value == DIRTY) &&
+	       recent->page->key == recent->translation.key &&
+	       recent->page->value == recent->translation.value;
 }
 
 bool memory_perform(struct cpu *cpu, struct access *access)

@@ -28,19 +28,34 @@ static void reschedule(struct cpu *cpu)
 	clock_step(cpu, cpu->pipeline->following || cpu->pipeline->entering);
 }
 
-void cpu_access(struct cpu *cpu, enum access_kind kind, uint64_t linear, unsigned size)
+static bool is_seen(const struct cpu *cpu)
+{
+	return cpu->pipeline->following || cpu->watchers[WATCH_ACCESSES] ||
+	       cpu->watchers[WATCH_EVENTS];
+}
+
+G_GNUC_NO_INLINE static void perform(struct cpu *cpu, enum access_kind kind, uint64_t linear,
+                                     unsigned size)
 {
 	struct access access = {.kind = kind, .linear = linear, .size = size};
 	struct instruction *current = &cpu->pipeline->current;
 
 	if (!memory_perform(cpu, &access))
 		return;
+	if (access.source == SOURCE_L1 && !is_seen(cpu))
+		memory_remember(cpu, &access);
 	if (cpu->pipeline->following) {
 		if (!current->loads && !current->stores)
 			current->access = access;
 		*(kind == ACCESS_STORE ? &current->stores : &current->loads) = true;
 	}
 	memory_report(cpu, &access);
+}
+
+void cpu_access(struct cpu *cpu, enum access_kind kind, uint64_t linear, unsigned size)
+{
+	if (is_seen(cpu) || !memory_changes_nothing(cpu, kind, linear))
+		perform(cpu, kind, linear, size);
 }
 
 static void count_branch(struct cpu *cpu, const struct branch *branch)

@@ -103,6 +103,11 @@ bool tlb_translate(struct tlb *tlb, struct access *access)
 	return true;
 }
 
+const struct cache_entry *tlb_entry_of(struct tlb *tlb, const struct access *access)
+{
+	return cache_use(tlb->data, page_key(access->linear, access->page_shift));
+}
+
 void tlb_flush_page(struct tlb *tlb, uint64_t linear)
 {
 	for_each_page_shift(shift)

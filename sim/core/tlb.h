@@ -12,6 +12,8 @@ struct tlb {
 void tlb_reset(struct tlb *tlb);
 /* Fills in the physical address, page size and outcome. Returns false if nothing is mapped. */
 bool tlb_translate(struct tlb *tlb, struct access *access);
+/* The first level's entry for a data access that has just been translated. */
+const struct cache_entry *tlb_entry_of(struct tlb *tlb, const struct access *access);
 void tlb_flush_page(struct tlb *tlb, uint64_t linear);
 void tlb_flush(struct tlb *tlb);
 
