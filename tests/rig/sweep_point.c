@@ -10,12 +10,12 @@
 #include "arch/x86/smp/apic.h"
 #include "kernel/counting.h"
 #include "kernel/experiment.h"
-#include "kernel/known_code.h"
 #include "kernel/test.h"
 #include "nmi/nmi.h"
 #include "tests/rig/probe.h"
 #include "tests/rig/stepping.h"
 
+#define WORK_NOPS 28
 #define POLLS_PER_PERIOD 32
 #define MOST_POLLS (100 * POLLS_PER_PERIOD)
 
@@ -34,12 +34,20 @@ struct point {
 #define ASK(point, i, question) ((point)->subject->sources[i].question((point)->events[i]))
 
 /*
- * A loop with no call can run from Zen4's loop buffer, and then fetches nothing. And it is one
- * loop for all callers, since the speed of a short one depends on its alignment.
+ * A loop with no call can run from Zen4's loop buffer, and then fetches nothing. Long NOPs give the
+ * fetch engine much to count, and an emulator little to do. And it is one loop for all callers,
+ * since the speed of a short one depends on its alignment.
  */
-void sweep_work(uint64_t turns)
+__attribute__((noinline)) void sweep_work(uint64_t turns)
 {
-	workload_branches(turns * 2 / 7 + 1);
+	uint64_t calls = turns * 2 / (WORK_NOPS + 4) + 1;
+
+	asm volatile("jmp 2f\n"
+	             "1: ret\n"
+	             "2: call 1b; .rept %c1; .nops 8; .endr; sub $1, %0; jnz 2b"
+	             : "+r"(calls)
+	             : "i"(WORK_NOPS)
+	             : "cc", "memory");
 }
 
 static void start_all(void *context)
