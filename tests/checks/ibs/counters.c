@@ -24,13 +24,13 @@ static void run_ruler(const struct raw_engine *engine)
 	if (engine == &raw_op)
 		workload_sled(1);
 	else
-		ibs_hops();
+		show_hops();
 }
 
 static uint64_t place_of_sample(const struct arming *arming)
 {
 	const bool op = arming->engine == &raw_op;
-	const uintptr_t first = op ? (uintptr_t)workload_sled : (uintptr_t)ibs_hops;
+	const uintptr_t first = op ? (uintptr_t)workload_sled : (uintptr_t)show_hops;
 	struct raw_sample sample;
 
 	arm(arming);

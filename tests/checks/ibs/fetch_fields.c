@@ -41,12 +41,12 @@ static void *run_hops(uint64_t turns, void *first)
 /* A loop in one cache line. It has a call, since a loop buffer would let the fetch unit sleep. */
 static bool copy_loop(const struct scene *scene, struct setting *setting)
 {
-	const size_t size = ibs_call_target + 1 - (const char *)ibs_call;
+	const size_t size = show_call_target + 1 - (const char *)show_call;
 
 	if (!make_views(setting, 1, scene->parameter))
 		return false;
-	memcpy(setting->memory, (const void *)ibs_call, size);
-	setting->code = (ibs_code *)setting->views[0];
+	memcpy(setting->memory, (const void *)show_call, size);
+	setting->code = (show_code *)setting->views[0];
 	setting->subject.start = (uintptr_t)setting->views[0];
 	setting->subject.end = setting->subject.start + size;
 	return true;
@@ -55,7 +55,7 @@ static bool copy_loop(const struct scene *scene, struct setting *setting)
 static bool loop_in_image(const struct scene *scene, struct setting *setting)
 {
 	(void)scene;
-	setting->subject = (struct range){(uintptr_t)ibs_call, (uintptr_t)ibs_call_target + 1};
+	setting->subject = (struct range){(uintptr_t)show_call, (uintptr_t)show_call_target + 1};
 	return true;
 }
 
@@ -130,7 +130,7 @@ static void move_lines_to_l3(struct setting *setting)
 #define HOPS_OVER(how, state) \
 	.engine = &raw_fetch, .code = run_hops, .set_up = (how), .prepare = (state)
 
-const struct scene hot_fetch = {"a small loop", .engine = &raw_fetch, .code = ibs_call,
+const struct scene hot_fetch = {"a small loop", .engine = &raw_fetch, .code = show_call,
                                 .set_up = loop_in_image};
 const struct scene l3_fetch = {"code in the L3", HOPS_OVER(hop_lines, move_lines_to_l3)};
 const struct scene dram_fetch = {"flushed code", HOPS_OVER(hop_lines, flush_lines)};

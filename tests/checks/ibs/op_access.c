@@ -2,8 +2,6 @@
 #include "arch/x86/memory/pages.h"
 #include "tests/checks/ibs/field.h"
 
-#define RESET_VECTOR 0xfffffff0 /* in the firmware's ROM, which any machine can read */
-
 #define KINDS (BIT(LD_OP) | BIT(ST_OP))
 #define ADDRESSES_VALID (BIT(DC_LIN_ADDR_VALID) | BIT(DC_PHY_ADDR_VALID))
 
@@ -16,16 +14,16 @@ static bool at_offset(const struct scene *scene, struct setting *setting)
 static bool in_rom(const struct scene *scene, struct setting *setting)
 {
 	(void)scene;
-	setting->address = (void *)map_device(RESET_VECTOR, sizeof(uint32_t));
+	setting->address = uncached_word();
 	return setting->address;
 }
 
 #define ACCESS(name, offset) OP_SCENE(name), .set_up = at_offset, .parameter = (offset)
 
-const struct scene plain_add = {"an addition", OP_SCENE(ibs_add)};
-const struct scene hot_load = {"an 8-byte load of a cached line", ACCESS(ibs_load_8, 0x128)};
-const struct scene hot_store = {"an 8-byte store to a cached line", ACCESS(ibs_store_8, 0xed0)};
-const struct scene streaming_store = {"a streaming store", OP_SCENE(ibs_store_streaming)};
+const struct scene plain_add = {"an addition", OP_SCENE(show_add)};
+const struct scene hot_load = {"an 8-byte load of a cached line", ACCESS(show_load_8, 0x128)};
+const struct scene hot_store = {"an 8-byte store to a cached line", ACCESS(show_store_8, 0xed0)};
+const struct scene streaming_store = {"a streaming store", OP_SCENE(show_store_streaming)};
 
 /* The offsets set and clear each bit within a page. Some accesses end just where their line does.
  */
@@ -34,14 +32,14 @@ static const struct {
 	enum field kind;
 	unsigned width; /* IbsOpMemWidth */
 } accesses[] = {
-        {{"a 1-byte load", ACCESS(ibs_load_1, 0xfff)}, LD_OP, 1},
-        {{"a 2-byte load", ACCESS(ibs_load_2, 0xaaa)}, LD_OP, 2},
-        {{"a 4-byte load", ACCESS(ibs_load_4, 0x554)}, LD_OP, 3},
-        {{"an 8-byte load", ACCESS(ibs_load_8, 0x038)}, LD_OP, 4},
-        {{"a 1-byte store", ACCESS(ibs_store_1, 0x555)}, ST_OP, 1},
-        {{"a 2-byte store", ACCESS(ibs_store_2, 0xffe)}, ST_OP, 2},
-        {{"a 4-byte store", ACCESS(ibs_store_4, 0x000)}, ST_OP, 3},
-        {{"an 8-byte store", ACCESS(ibs_store_8, 0xaa8)}, ST_OP, 4},
+        {{"a 1-byte load", ACCESS(show_load_1, 0xfff)}, LD_OP, 1},
+        {{"a 2-byte load", ACCESS(show_load_2, 0xaaa)}, LD_OP, 2},
+        {{"a 4-byte load", ACCESS(show_load_4, 0x554)}, LD_OP, 3},
+        {{"an 8-byte load", ACCESS(show_load_8, 0x038)}, LD_OP, 4},
+        {{"a 1-byte store", ACCESS(show_store_1, 0x555)}, ST_OP, 1},
+        {{"a 2-byte store", ACCESS(show_store_2, 0xffe)}, ST_OP, 2},
+        {{"a 4-byte store", ACCESS(show_store_4, 0x000)}, ST_OP, 3},
+        {{"an 8-byte store", ACCESS(show_store_8, 0xaa8)}, ST_OP, 4},
 };
 
 CHECK(ibs_op_access, .name = "ibs.op.access", .needs = has_ibs_op,
@@ -70,13 +68,15 @@ static const struct {
 	struct scene scene;
 	uint64_t set, clear;
 } unusual[] = {
-        {{"a load across two lines", ACCESS(ibs_load_8, 0x39)}, BIT(DC_MIS_ACC), BIT(DC_LOCKED_OP)},
-        {{"a store across two lines", ACCESS(ibs_store_2, 0x7f)}, BIT(DC_MIS_ACC), BIT(LD_OP)},
-        {{"an addition to memory", OP_SCENE(ibs_add_to_memory)}, KINDS, UNUSUAL},
-        {{"a locked addition", OP_SCENE(ibs_locked_add)},
+        {{"a load across two lines", ACCESS(show_load_8, 0x39)},
+         BIT(DC_MIS_ACC),
+         BIT(DC_LOCKED_OP)},
+        {{"a store across two lines", ACCESS(show_store_2, 0x7f)}, BIT(DC_MIS_ACC), BIT(LD_OP)},
+        {{"an addition to memory", OP_SCENE(show_add_to_memory)}, KINDS, UNUSUAL},
+        {{"a locked addition", OP_SCENE(show_locked_add)},
          BIT(DC_LOCKED_OP),
          BIT(DC_MIS_ACC) | BIT(DC_UC_MEM_ACC)},
-        {{"a load from uncached ROM", OP_SCENE(ibs_load_4), .set_up = in_rom},
+        {{"a load from uncached ROM", OP_SCENE(show_load_4), .set_up = in_rom},
          BIT(LD_OP) | BIT(DC_UC_MEM_ACC),
          BIT(ST_OP) | BIT(DC_MIS_ACC) | BIT(DC_LOCKED_OP)},
 };

@@ -1,7 +1,7 @@
 /* What op samples say about each kind of branch. */
 #include "tests/checks/ibs/field.h"
 
-#define CALLEE .engine = &raw_op, .code = ibs_call, .instruction = ibs_call_target
+#define CALLEE .engine = &raw_op, .code = show_call, .instruction = show_call_target
 
 static const struct branch {
 	struct scene scene;
@@ -9,18 +9,18 @@ static const struct branch {
 	bool is_return;
 	bool several_ops; /* of which only one is the branch */
 } branches[] = {
-        {{"a conditional branch that is taken", OP_SCENE(ibs_taken)}, ibs_taken_target},
-        {{"a conditional branch that is not taken", OP_SCENE(ibs_not_taken)}},
-        {{"a direct jump", OP_SCENE(ibs_jump)}, ibs_jump_target},
-        {{"an indirect jump", OP_SCENE(ibs_indirect_jump)}, ibs_indirect_jump_target},
-        {{"a call", OP_SCENE(ibs_call)}, ibs_call_target, .several_ops = true},
-        {{"a return", CALLEE}, ibs_return_target, .is_return = true, .several_ops = true},
+        {{"a conditional branch that is taken", OP_SCENE(show_taken)}, show_taken_target},
+        {{"a conditional branch that is not taken", OP_SCENE(show_not_taken)}},
+        {{"a direct jump", OP_SCENE(show_jump)}, show_jump_target},
+        {{"an indirect jump", OP_SCENE(show_indirect_jump)}, show_indirect_jump_target},
+        {{"a call", OP_SCENE(show_call)}, show_call_target, .several_ops = true},
+        {{"a return", CALLEE}, show_return_target, .is_return = true, .several_ops = true},
 };
 
 static const struct scene random_branch = {"a branch that goes either way at random",
-                                           OP_SCENE(ibs_random_branch)};
+                                           OP_SCENE(show_random_branch)};
 static const struct scene comparison = {"a comparison before a branch",
-                                        OP_SCENE(ibs_compare_and_branch)};
+                                        OP_SCENE(show_compare_and_branch)};
 
 static struct expected as_branch_flag(const struct raw_sample *sample)
 {
@@ -76,8 +76,8 @@ CHECK(ibs_op_branch_target, .name = "ibs.op.branch-target", .needs = has_branch_
 	for (size_t i = 0; i < ARRAY_SIZE(branches); i++)
 		if (branches[i].target)
 			expect_target(&branches[i].scene, branches[i].target);
-	expect_target(&random_branch, ibs_random_branch_target);
-	expect_target(&comparison, ibs_compare_and_branch_target);
+	expect_target(&random_branch, show_random_branch_target);
+	expect_target(&comparison, show_compare_and_branch_target);
 	if (ibs_caps.quirks & IBS_ERRATUM_717)
 		test_erratum("717", "IbsBrTarget can be wrong, and was not judged");
 }

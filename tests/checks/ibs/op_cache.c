@@ -1,7 +1,4 @@
 /* What op samples say about where data came from, and how long it took. */
-#include "arch/x86/firmware/numa.h"
-#include "arch/x86/smp/cpu_call.h"
-#include "profile/workload.h"
 #include "tests/checks/ibs/field.h"
 
 #define L2_SIZED (96 * KIB) /* above any L1 */
@@ -21,10 +18,8 @@
 
 static bool link_chain(struct setting *setting, size_t size)
 {
-	setting->address = near_memory(size);
-	workload_link_chain(setting->address, size);
-	ibs_chase(2 * size / 64, setting->address);
-	return true;
+	setting->address = size ? warm_chain(size) : NULL;
+	return size;
 }
 
 static bool fill_l2(const struct scene *scene, struct setting *setting)
@@ -35,82 +30,43 @@ static bool fill_l2(const struct scene *scene, struct setting *setting)
 static bool fill_l3(const struct scene *scene, struct setting *setting)
 {
 	(void)scene;
-	return l3_sized() && link_chain(setting, l3_sized());
-}
-
-/* The first usable CPU at that distance. Within a socket, it must be of the same node. */
-static bool find_peer(struct setting *setting, enum distance distance)
-{
-	for_each_cpu(cpu, test_usable_cpus()) {
-		const struct topology *place = &cpu_by_number(cpu)->topology;
-		const bool same_node = place->node == this_cpu()->topology.node &&
-		                       numa_node_of(cpu) == numa_node_of(this_cpu_number());
-
-		setting->peer = cpu;
-		if (topology_distance(place, &this_cpu()->topology) == distance &&
-		    (distance == DISTANCE_SOCKET
-		             ? numa_node_of(cpu) != numa_node_of(this_cpu_number())
-		             : same_node))
-			return true;
-	}
-	return false;
+	return link_chain(setting, l3_sized());
 }
 
 static bool share_chain(const struct scene *scene, struct setting *setting)
 {
-	return find_peer(setting, scene->parameter) && link_chain(setting, PEER_SIZED);
-}
-
-static void rewrite_links(void *link)
-{
-	for (unsigned i = 0; i < SCENE_TURNS; i++) {
-		void *next = *(void **)link;
-
-		ONCE(*(void **)link) = next;
-		link = next;
-	}
+	setting->peer = cpu_at_distance(scene->parameter);
+	return setting->peer < MAX_CPUS && link_chain(setting, PEER_SIZED);
 }
 
 static void let_peer_write(struct setting *setting)
 {
-	cpu_call_or_fault(setting->peer, rewrite_links, setting->address);
+	let_write_links(setting->peer, setting->address, SCENE_TURNS);
 }
 
 static bool borrow_far_page(const struct scene *scene, struct setting *setting)
 {
 	(void)scene;
-	return find_peer(setting, DISTANCE_SOCKET) &&
-	       (setting->address = numa_borrow(numa_node_of(setting->peer), PAGE_SIZE));
+	setting->address = far_page();
+	return setting->address;
 }
 
-const struct scene l2_load = {"a load from the L2", OP_SCENE(ibs_chase), .set_up = fill_l2,
+const struct scene l2_load = {"a load from the L2", OP_SCENE(show_chase), .set_up = fill_l2,
                               .parameter = L2_SIZED};
-const struct scene l3_load = {"a load from the L3", OP_SCENE(ibs_chase), .set_up = fill_l3};
-const struct scene dram_load = {"a load of a flushed line", OP_SCENE(ibs_load_flushed)};
-const struct scene dram_store = {"a store to a flushed line", OP_SCENE(ibs_store_flushed)};
+const struct scene l3_load = {"a load from the L3", OP_SCENE(show_chase), .set_up = fill_l3};
+const struct scene dram_load = {"a load of a flushed line", OP_SCENE(show_load_flushed)};
+const struct scene dram_store = {"a store to a flushed line", OP_SCENE(show_store_flushed)};
 
-#define PEER_LOAD(distance)                                                    \
-	OP_SCENE(ibs_chase), .set_up = share_chain, .prepare = let_peer_write, \
-	                     .parameter = (distance)
+#define PEER_LOAD(distance)                                                     \
+	OP_SCENE(show_chase), .set_up = share_chain, .prepare = let_peer_write, \
+	                      .parameter = (distance)
 
 static const struct scene near_peer_load = {"a load of a line that another CCX modified",
                                             PEER_LOAD(DISTANCE_PACKAGE)};
 static const struct scene far_peer_load = {"a load of a line that another socket modified",
                                            PEER_LOAD(DISTANCE_SOCKET)};
 static const struct scene far_dram_load = {"a load from another socket's memory",
-                                           OP_SCENE(ibs_load_flushed), .set_up = borrow_far_page};
-
-/* A NUMA node's memory can be interleaved over several fabric nodes. */
-static bool near_memory_is_local(void)
-{
-	if (numa_next_node(numa_node_of(this_cpu_number())) != numa_node_of(this_cpu_number()))
-		return false;
-	for_each_cpu(cpu, &online_cpus)
-		if (numa_node_of(cpu) == numa_node_of(this_cpu_number()) &&
-		    cpu_by_number(cpu)->topology.node != this_cpu()->topology.node)
-			return false;
-	return true;
-}
+                                           OP_SCENE(show_load_flushed), .set_up = borrow_far_page};
 
 static void expect_source(const struct samples *samples, enum share share, struct expected source)
 {
@@ -190,7 +146,7 @@ CHECK(ibs_op_latencies, .name = "ibs.op.latencies", .needs = has_ibs_op,
       .about = "Miss latency rises with the distance, and lies within the time from tag to retire")
 {
 	static const struct scene waiting_add = {"an addition behind a miss",
-	                                         OP_SCENE(ibs_add_after_miss)};
+	                                         OP_SCENE(show_add_after_miss)};
 	const struct samples *add = sample_scene(&plain_add), *l2 = sample_load(&l2_load);
 	const struct samples *l3 = sample_load(&l3_load), *dram = sample_load(&dram_load);
 
@@ -213,7 +169,7 @@ CHECK(ibs_op_prefetch, .name = "ibs.op.prefetch", .needs = has_ibs_op,
       .about = "A software prefetch is marked as one, and a load of the same flushed line is not")
 {
 	static const struct scene prefetch = {"a prefetch of a flushed line",
-	                                      OP_SCENE(ibs_prefetch_flushed)};
+	                                      OP_SCENE(show_prefetch_flushed)};
 
 	if (ibs_caps.quirks & IBS_QUIRK_SHORT_DATA3)
 		test_skip("IbsOpData3 marks prefetches only from family 15h model 30h");

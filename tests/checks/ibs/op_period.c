@@ -3,9 +3,9 @@
 
 #include "kernel/known_code.h"
 #include "lib/stats.h"
-#include "tests/checks/ibs/code.h"
 #include "tests/checks/ibs/cycles.h"
 #include "tests/checks/ibs/shot.h"
+#include "tests/rig/show_code.h"
 
 #define PERIOD 20000
 #define INTERVALS 9
@@ -157,7 +157,7 @@ static uint64_t count_multiplications(uint64_t mode)
 		struct raw_sample sample;
 
 		arm(&(struct arming){&raw_op, IBS_FETCH_MAX_PERIOD, .control = mode});
-		ibs_multiply(MULTIPLY_TURNS);
+		show_multiply(MULTIPLY_TURNS);
 		disarm(&raw_op, &sample);
 		least = min_u64(least, FIELD_GET(IBS_OP_COUNT_NARROW, sample.regs[SAMPLE_CONTROL]));
 	}

@@ -26,17 +26,18 @@ static bool through_many_pages(const struct scene *scene, struct setting *settin
 }
 
 #define ONE_PAGE(name, size) OP_SCENE(name), .set_up = through_one_page, .parameter = (size)
-#define MANY_PAGES(size) OP_SCENE(ibs_chase), .set_up = through_many_pages, .parameter = (size)
+#define MANY_PAGES(size) OP_SCENE(show_chase), .set_up = through_many_pages, .parameter = (size)
 
-static const struct scene hit_4k = {"a load from one 4K page", ONE_PAGE(ibs_load_8, PAGE_SIZE)};
+static const struct scene hit_4k = {"a load from one 4K page", ONE_PAGE(show_load_8, PAGE_SIZE)};
 static const struct scene hit_2m = {"a load from one 2M page",
-                                    ONE_PAGE(ibs_load_8, LARGE_PAGE_SIZE)};
+                                    ONE_PAGE(show_load_8, LARGE_PAGE_SIZE)};
 static const struct scene hit_1g = {"a load from one 1G page",
-                                    ONE_PAGE(ibs_load_8, HUGE_PAGE_SIZE)};
+                                    ONE_PAGE(show_load_8, HUGE_PAGE_SIZE)};
 static const struct scene many_4k = {"loads from 128 4K pages in turn", MANY_PAGES(PAGE_SIZE)};
 static const struct scene many_2m = {"loads from 128 2M pages in turn",
                                      MANY_PAGES(LARGE_PAGE_SIZE)};
-static const struct scene walk_4k = {"a load after INVLPG", ONE_PAGE(ibs_load_unmapped, PAGE_SIZE)};
+static const struct scene walk_4k = {"a load after INVLPG",
+                                     ONE_PAGE(show_load_unmapped, PAGE_SIZE)};
 
 /* The image is writable, and in 4K pages. */
 static bool in_image(const struct scene *scene, struct setting *setting)
@@ -48,9 +49,9 @@ static bool in_image(const struct scene *scene, struct setting *setting)
 	return true;
 }
 
-static const struct scene store_4k = {"a store to one 4K page", OP_SCENE(ibs_store_8),
+static const struct scene store_4k = {"a store to one 4K page", OP_SCENE(show_store_8),
                                       .set_up = in_image};
-static const struct scene store_walk = {"a store after INVLPG", OP_SCENE(ibs_store_unmapped),
+static const struct scene store_walk = {"a store after INVLPG", OP_SCENE(show_store_unmapped),
                                         .set_up = in_image};
 
 CHECK(ibs_op_tlb, .name = "ibs.op.tlb", .needs = has_ibs_op,

@@ -127,8 +127,8 @@ static void take_own_sample(const struct raw_engine *engine)
 	if (engine == &raw_op)
 		workload_sled(4);
 	else
-		ibs_hops();
-	ibs_call(AMPLE_TURNS, NULL);
+		show_hops();
+	show_call(AMPLE_TURNS, NULL);
 	expect_that(disarm(engine, sample), exactly(1), "%sCtl.%sVal after many periods",
 	            engine->name, engine->name);
 	read_sample(engine, sample);
@@ -180,7 +180,7 @@ CHECK(ibs_scope, .name = "ibs.scope", .needs = has_ibs, .scope = ON_BOOT_CPU,
 
 static void expect_val(const struct raw_engine *engine, bool expected, const char *when)
 {
-	ibs_call(AMPLE_TURNS, NULL);
+	show_call(AMPLE_TURNS, NULL);
 	expect_that(!!(rdmsr(engine->control_msr) & engine->valid), exactly(expected),
 	            "%sCtl.%sVal, many periods after %s,", engine->name, engine->name, when);
 }

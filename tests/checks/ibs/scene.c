@@ -1,6 +1,5 @@
 #include "tests/checks/ibs/scene.h"
 
-#include "arch/x86/firmware/numa.h"
 #include "arch/x86/memory/memory.h"
 #include "arch/x86/memory/pages.h"
 #include "arch/x86/smp/watchdog.h"
@@ -13,20 +12,6 @@
 #define LEAST_OP_PERIOD 0x100
 #define LEAST_FETCH_PERIOD 0x20
 #define GIBS_TO_SEARCH 16
-
-char *near_memory(size_t size)
-{
-	char *memory = numa_borrow_near(this_cpu_number(), size);
-
-	if (!memory)
-		test_skip("needs %lu KiB of free memory in one piece", size / KIB);
-	return memory;
-}
-
-size_t l3_sized(void)
-{
-	return align_down(min_u64(this_cpu()->topology.l3_bytes / 2, 4 * MIB), PAGE_SIZE);
-}
 
 /* A page may cover only RAM, so for a large one try one stretch of memory after another. */
 bool make_views(struct setting *setting, unsigned count, uint64_t page_size)
@@ -97,7 +82,7 @@ struct samples *sample_scene(const struct scene *scene)
 	if (!samples->staged)
 		return samples;
 	if (scene->in_lower_half) {
-		setting->code = (ibs_code *)((uintptr_t)setting->code - KERNEL_OFFSET);
+		setting->code = (show_code *)((uintptr_t)setting->code - KERNEL_OFFSET);
 		setting->subject.start -= KERNEL_OFFSET;
 		setting->subject.end -= KERNEL_OFFSET;
 	}

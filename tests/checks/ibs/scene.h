@@ -1,15 +1,16 @@
 /* A scene is code in a known state of the caches and TLBs, and the instructions to be sampled. */
 #pragma once
 
-#include "tests/checks/ibs/code.h"
 #include "tests/checks/ibs/shot.h"
+#include "tests/rig/places.h"
+#include "tests/rig/show_code.h"
 
 #define SCENE_SAMPLES 48
 #define SCENE_TURNS 256
 #define VIEWS 128 /* more pages than any L1 TLB holds, and no more than any L2 TLB */
 
 struct setting {
-	ibs_code *code;
+	show_code *code;
 	void *address;        /* its argument */
 	struct range subject; /* samples of other instructions are passed over */
 	char *memory;         /* for the scene's own use, as is the rest */
@@ -21,7 +22,7 @@ struct setting {
 struct scene {
 	const char *what; /* "a load of a flushed line" */
 	const struct raw_engine *engine;
-	ibs_code *code;
+	show_code *code;
 	const char *instruction;
 	/*
 	 * Both optional. The first starts from the code above and a cached page of this NUMA node,
@@ -49,12 +50,6 @@ struct samples *sample_scene(const struct scene *scene);
 /* Runs the scene again with these control bits, arming at most as often as it took without. */
 struct samples *sample_filtered(const struct samples *unfiltered, uint64_t control,
                                 uint64_t control2);
-
-/* Borrows memory of this CPU's NUMA node, or skips the test. */
-char *near_memory(size_t size);
-
-/* Half the L3, but at most 4 MiB: that outgrows any L2. 0 without an L3. */
-size_t l3_sized(void);
 
 /* Maps the setting's page so many times, through pages of that size. False if it cannot. */
 bool make_views(struct setting *setting, unsigned count, uint64_t page_size);
