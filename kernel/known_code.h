@@ -5,6 +5,7 @@
 #pragma once
 
 #define CACHE_LINE 64
+#define RETURN_OPCODE 0xc3
 #define SLED_INSTRUCTIONS 4094
 #define SLED_INSTRUCTION_SIZE 3
 

@@ -8,15 +8,10 @@
 #include "kernel/smi_event.h"
 #include "nmi/nmi.h"
 
-#define MSR_IA32_THERM_STATUS 0x19c
 /* Thermal, PROCHOT, critical, power limit, current limit, cross-domain. Each log is a bit higher.
  */
 #define THERM_STATUS_THROTTLING (BIT(0) | BIT(2) | BIT(4) | BIT(10) | BIT(12) | BIT(14))
 #define CPUID_1_EDX_ACPI BIT(22)
-#define CPUID_6_EAX_DTS BIT(0)
-
-#define MSR_CORE_C3_RESIDENCY 0x3fc /* C6 and C7 follow */
-#define CORE_RESIDENCIES 3
 
 #define MSR_KVM_STEAL_TIME 0x4b564d03
 #define KVM_STEAL_TIME_ENABLE BIT(0)

@@ -32,6 +32,7 @@ struct counter_survey {
 	uint64_t forgetful; /* they do not read back what was written */
 	uint64_t dead;      /* they hold a value, but do not count */
 	uint64_t boot_status;
+	bool cut_short; /* by a fault on a register that had answered before */
 };
 
 struct counter_unit {

@@ -103,7 +103,9 @@ static void probe(void)
 	driver->control_msr = unit->caps.control_msr;
 	driver->clear_msr = unit->caps.clear_msr;
 	unit->absent = "a core-counter register faulted, so the PMU is only partly there";
+	unit->survey.cut_short = true;
 	unit->absent = counters_survey(driver); /* a fault never returns here */
+	unit->survey.cut_short = false;
 	counters_quiesce();
 }
 

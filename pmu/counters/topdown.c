@@ -4,14 +4,8 @@
 #include "arch/x86/cpu/msr.h"
 #include "pmu/counters/counters.h"
 
-#define MSR_PERF_METRICS 0x329            /* IA32_PERF_METRICS */
-#define PERF_CAPABILITIES_METRICS BIT(15) /* PERF_METRICS_AVAILABLE */
-#define GLOBAL_CONTROL_METRICS BIT(48)    /* EN_PERF_METRICS */
-#define SLOTS_COUNTER (FIRST_FIXED_COUNTER + 3)
-#define SLOTS_EVENT 0x0400 /* perf's name for it */
-
 /* The P-cores of Alder to Meteor Lake have the register, and may not say so. */
-static bool has_metrics(void)
+bool topdown_has_metrics(void)
 {
 	const bool keeps_quiet =
 	        !boot_cpu_model.under_hypervisor &&
@@ -21,6 +15,7 @@ static bool has_metrics(void)
 	if (this_counter_unit()->caps.has_capabilities_msr)
 		rdmsr_guarded(MSR_INTEL_PERF_CAPABILITIES, &value);
 	return (keeps_quiet || (value & PERF_CAPABILITIES_METRICS)) &&
+	       (this_counter_unit()->usable & BIT(SLOTS_COUNTER)) &&
 	       rdmsr_guarded(MSR_PERF_METRICS, &value);
 }
 
@@ -34,7 +29,7 @@ bool topdown_begin(struct topdown *topdown, struct error *error)
 	if (!design)
 		return refuse(error, "top-down is known for Intel from Sandy Bridge and Goldmont "
 		                     "on, and for Zen4 and Zen5");
-	if (!design->width && !has_metrics())
+	if (!design->width && !topdown_has_metrics())
 		return refuse(
 		        error,
 		        "top-down needs IA32_PERF_METRICS on this core, and it is not offered");
@@ -43,7 +38,7 @@ bool topdown_begin(struct topdown *topdown, struct error *error)
 }
 
 /* The slots must be zeroed before the metrics are. */
-static void start_metrics(void)
+void topdown_start_metrics(void)
 {
 	wrmsr(counter_value_msr(&this_counter_unit()->caps, SLOTS_COUNTER), 0);
 	wrmsr(MSR_PERF_METRICS, 0);
@@ -85,7 +80,7 @@ static bool run_pass(struct topdown *topdown, size_t *next, void (*work)(void *)
 		return false;
 	}
 	if (!width)
-		start_metrics();
+		topdown_start_metrics();
 	event_start(leader);
 	work(context);
 	event_stop(leader);

@@ -4,6 +4,11 @@
 #include "lib/error.h"
 #include "pmu/counters/pure/topdown.h"
 
+#define MSR_PERF_METRICS 0x329         /* IA32_PERF_METRICS */
+#define GLOBAL_CONTROL_METRICS BIT(48) /* EN_PERF_METRICS */
+#define SLOTS_COUNTER (FIRST_FIXED_COUNTER + 3)
+#define SLOTS_EVENT 0x0400 /* perf's name for it */
+
 struct topdown {
 	const struct topdown_design *design;
 	struct topdown_counts counts;
@@ -21,3 +26,9 @@ bool topdown_round(struct topdown *topdown, void (*work)(void *), void *context,
                    struct error *error);
 
 struct topdown_shares topdown_result(const struct topdown *topdown);
+
+/* Whether this CPU has IA32_PERF_METRICS, and the counter of slots is free. */
+bool topdown_has_metrics(void);
+
+/* Zeroes the slots and the metrics, and lets the metrics follow the slots once those count. */
+void topdown_start_metrics(void);

@@ -43,7 +43,8 @@ static void probe(void)
 	if (!unit->caps.absent && !unit->caps.counters)
 		unit->caps.absent =
 		        "none of the counters that can record is free; firmware may hold them";
-	if (!unit->caps.absent && !registers_answer(unit))
+	unit->caps.registers_fault = !unit->caps.absent && !registers_answer(unit);
+	if (unit->caps.registers_fault)
 		unit->caps.absent = "PEBS is enumerated, but its registers fault";
 	counters_set_recorder(&pebs_recorder, unit->caps.absent ? 0 : pebs_status_bit());
 	quiesce();

@@ -96,7 +96,6 @@ static const struct row amd_rows[] = {
         {0x064, 0x09, DATA(L2_MISSES)},
         {0x07e, 0, DATA(L2_MISSES)},
         {0x04b, 0, ONLY(PREFETCHES)},
-        {0x05a, 0, ONLY(PREFETCHES)},
         {0x045, 0xf0, DATA(WALKS)},
         {0x045, 0, DATA(TLB_MISSES)},
         {0x046, 0, DATA(WALKS)},

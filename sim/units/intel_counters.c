@@ -68,6 +68,11 @@ FAULT(no_sign_extension, .name = "pmc-no-sign-extension",
 FAULT(takes_anything, .name = "pmc-no-gp",
       .about = "A write that should fault is dropped without one", .profile = "skylake",
       .applies = has_intel_perfmon);
+FAULT(no_enable, .name = "pmc-enable-faults", .about = "A write that enables a counter faults",
+      .profile = "skylake", .applies = has_intel_perfmon);
+FAULT(no_metrics_write, .name = "pmc-metrics-read-only",
+      .about = "IA32_PERF_METRICS takes every write for 0", .profile = "sapphirerapids",
+      .applies = has_intel_perfmon);
 FAULT(stuck_select, .name = "pmc-stuck-select",
       .about = "The edge bit of counter 2's select stays 0", .profile = "skylake",
       .applies = has_intel_perfmon);
@@ -270,6 +275,10 @@ static enum msr_result write_msr(struct cpu *cpu, void *state, uint32_t msr, uin
 
 	if (at.kind == ABSENT)
 		return MSR_UNCLAIMED;
+	if (planted(&no_enable) && at.kind == SELECT && value & SELECT_ENABLE)
+		return MSR_FAULT;
+	if (planted(&no_metrics_write) && msr == stored_msrs[METRICS])
+		value = 0;
 	counters_sync(cpu, intel->counters);
 	if (at.kind == STORED && at.index == METRICS)
 		topdown_set_metrics(&intel->counters->topdown, value,

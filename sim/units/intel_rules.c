@@ -52,6 +52,9 @@ FAULT(phantom, .name = "pmc-phantom",
 FAULT(smt_leak, .name = "pmc-smt-leak",
       .about = "Memory events leak into the SMT sibling, on a model without that erratum",
       .profile = "skylake", .applies = lacks_smt_leak);
+FAULT(understates, .name = "pmc-understates",
+      .about = "IA32_PERF_CAPABILITIES leaves out the full-width writes", .profile = "skylake",
+      .applies = has_intel_perfmon);
 
 static bool is_big_core(const struct cpu *cpu)
 {
@@ -137,6 +140,8 @@ void intel_enumerate(const struct cpu *cpu, struct intel *intel)
 	        (metrics && !intel_hides_metrics(cpu) ? CAPABILITY_METRICS : 0);
 	/* The twin of a real machine lacks what that machine lacked. */
 	intel->capabilities &= cpuid_msr(cpu->cpuid, MSR_CAPABILITIES, UINT64_MAX) | BITS(5, 0);
+	if (planted(&understates))
+		intel->capabilities &= ~CAPABILITY_FULL_WIDTH;
 	add_pebs_bits(cpu, intel);
 }
 

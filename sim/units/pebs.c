@@ -40,6 +40,16 @@ static bool has_several_counters(const struct cpu *cpu)
 	return has_pebs(cpu) && pebs_model(cpu).core->counters & BIT(2);
 }
 
+static bool has_any_pdist(const struct cpu *cpu)
+{
+	return has_pebs(cpu) && pebs_model(cpu).core->pdist;
+}
+
+static bool has_retire_latency(const struct cpu *cpu)
+{
+	return pebs_model(cpu).retire_latency;
+}
+
 FAULT(late_interrupt, .name = "pebs-late-pmi", .profile = "skylake", .applies = has_pebs,
       .about = "The threshold interrupt comes one record late (Merom's AJ68)");
 FAULT(status_needs_freeze, .name = "pebs-no-status", .profile = "skylake", .applies = has_pebs,
@@ -66,6 +76,14 @@ FAULT(wrong_source, .name = "pebs-wrong-source", .profile = "skylake", .applies 
       .about = "A load from memory is said to have hit the L3");
 FAULT(any_latency, .name = "pebs-no-ldlat", .profile = "skylake", .applies = has_load_latency,
       .about = "The load latency event ignores its threshold");
+FAULT(flat_latency, .name = "pebs-flat-latency", .profile = "skylake", .applies = has_load_latency,
+      .about = "Every load's latency is given as 100 cycles");
+FAULT(no_pdist, .name = "pebs-no-pdist", .profile = "sapphirerapids", .applies = has_any_pdist,
+      .about = "A counter with PDist records the event after its wrap, as the others do");
+FAULT(no_retire_latency, .name = "pebs-no-retire-latency", .profile = "lunarlake",
+      .applies = has_retire_latency, .about = "A record's retire latency is 0");
+FAULT(short_xmm, .name = "pebs-wrong-xmm", .profile = "sapphirerapids", .applies = has_pebs,
+      .about = "A record lacks the upper half of XMM15");
 
 static bool is_event(const struct counter *counter, struct pebs_event event)
 {
@@ -225,6 +243,12 @@ static void take_sample(struct cpu *cpu, const struct pebs *pebs,
 		sample->eventing_ip = sample->next_ip;
 		sample->next_ip += instruction->branch.length;
 	}
+	if (planted(&flat_latency))
+		sample->latency = 100;
+	if (planted(&no_retire_latency))
+		sample->retire_latency = 0;
+	if (planted(&short_xmm))
+		sample->registers.xmm[15][1] = 0;
 	if (planted(&wrong_tsc))
 		sample->registers.tsc += BIT(32);
 	if (planted(&wrong_registers)) {
@@ -242,6 +266,8 @@ static bool has_pdist(const struct pebs *pebs, unsigned index)
 	const uint64_t width_mask = pebs->intel->counters->all[index].width_mask;
 	const uint64_t period = -pebs_reset_value(pebs, index) & width_mask;
 
+	if (planted(&no_pdist))
+		return false;
 	return pebs->pdist & BIT(index) && (!period || period >= LEAST_PDIST_PERIOD);
 }
 

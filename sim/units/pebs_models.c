@@ -15,10 +15,13 @@
 
 #define CACHES [SOURCE_L1] = {1}, [SOURCE_L2] = {3}, [SOURCE_L3] = {4}
 #define MEMORY [SOURCE_DRAM] = {0xa, 0xb}, [SOURCE_IO] = {0xf}
+#define BIG_CORE_FLAGS .stlb_miss = BIT(4), .locked = BIT(5)
 
 static const struct pebs_sources nehalem_sources = {{CACHES, [SOURCE_PEER] = {6, 9}, MEMORY}};
-static const struct pebs_sources big_sources = {
-        {CACHES, [SOURCE_PEER] = {7, 9}, MEMORY}, .stlb_miss = BIT(4), .locked = BIT(5)};
+static const struct pebs_sources sandy_bridge_sources = {{CACHES, [SOURCE_PEER] = {7, 9}, MEMORY},
+                                                         BIG_CORE_FLAGS};
+static const struct pebs_sources skylake_sources = {{CACHES, [SOURCE_PEER] = {7, 0xd}, MEMORY},
+                                                    BIG_CORE_FLAGS};
 static const struct pebs_sources gracemont_sources = {
         {CACHES, [SOURCE_PEER] = {6, 9}, MEMORY}, .stlb_miss = BIT(5), .locked = BIT(4)};
 static const struct pebs_sources crestmont_sources = {
@@ -47,26 +50,25 @@ static const struct pebs_core nehalem = {
 
 #define SANDY_BRIDGE_TO_SKYLAKE                                                           \
 	.counters = BITS(3, 0), .all_branches_are_umask_4 = true, .latency_enable = true, \
-	.sources = &big_sources, .stores_give_hits = true
+	.stores_give_hits = true
 
 static const struct pebs_core sandy_bridge = {
         SANDY_BRIDGE_TO_SKYLAKE,          .precise = "\xc0\xc2\xc4\xc5\xcd\xd0\xd1\xd2",
         .load_latency = {0x01cd, BIT(3)}, .stores = {0x02cd, BIT(3)},
         .store_enable = BIT(63),          .no_addresses = true,
+        .sources = &sandy_bridge_sources,
 };
 
 static const struct pebs_core haswell = {
-        SANDY_BRIDGE_TO_SKYLAKE,
-        .precise = "\xc0\xc2\xc4\xc5\xcd\xd0\xd1\xd2\xd3",
-        .load_latency = {0x01cd, ANY},
-        .stores = {0x82d0, ANY},
+        SANDY_BRIDGE_TO_SKYLAKE,          .precise = "\xc0\xc2\xc4\xc5\xcd\xd0\xd1\xd2\xd3",
+        .load_latency = {0x01cd, ANY},    .stores = {0x82d0, ANY},
+        .sources = &sandy_bridge_sources,
 };
 
 static const struct pebs_core skylake = {
-        SANDY_BRIDGE_TO_SKYLAKE,
-        .precise = "\xc0\xc4\xc5\xcd\xd0\xd1\xd2\xd3",
-        .load_latency = {0x01cd, ANY},
-        .stores = {0x82d0, ANY},
+        SANDY_BRIDGE_TO_SKYLAKE,       .precise = "\xc0\xc4\xc5\xcd\xd0\xd1\xd2\xd3",
+        .load_latency = {0x01cd, ANY}, .stores = {0x82d0, ANY},
+        .sources = &skylake_sources,
 };
 
 static const struct pebs_core ice_lake = {
@@ -74,12 +76,12 @@ static const struct pebs_core ice_lake = {
         .load_latency = {0x01cd, ANY},
         .stores = {0x82d0, ANY},
         .stores_give_hits = true,
-        .sources = &big_sources,
+        .sources = &skylake_sources,
 };
 
 #define GOLDEN_AND_REDWOOD_COVE                                                           \
 	.counters = ANY, .pdist = FIXED_0 | BIT(0), .load_latency = {0x01cd, BITS(7, 1)}, \
-	.stores = {0x02cd, BIT(0)}, .sources = &big_sources, .split_latency = true,       \
+	.stores = {0x02cd, BIT(0)}, .sources = &skylake_sources, .split_latency = true,   \
 	.no_instructions_on_0 = true
 
 static const struct pebs_core golden_cove = {GOLDEN_AND_REDWOOD_COVE, .needs_auxiliary_load = true};

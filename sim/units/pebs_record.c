@@ -26,6 +26,13 @@ static bool has_counter_field(const struct cpu *cpu)
 	return pebs_model(cpu).format >= 3;
 }
 
+static bool has_snapshots(const struct cpu *cpu)
+{
+	return pebs_model(cpu).format >= 6;
+}
+
+FAULT(no_snapshot, .name = "pebs-empty-snapshot", .profile = "lunarlake", .applies = has_snapshots,
+      .about = "A record's snapshot of the counters leaves the fixed ones out");
 FAULT(no_counters, .name = "pebs-no-counters", .profile = "skylake", .applies = has_counter_field,
       .about = "A record does not name the counters that caused it");
 FAULT(always_adaptive, .name = "pebs-always-adaptive", .profile = "sapphirerapids",
@@ -98,6 +105,8 @@ static void put_snapshot(const struct pebs *pebs, struct pebs_record *record, ui
 {
 	const struct counters *counters = pebs->intel->counters;
 
+	if (planted(&no_snapshot))
+		chosen &= low_bits(FIRST_FIXED);
 	put(record, chosen & counters->present);
 	put(record, metrics ? 3 : 0);
 	for_each_bit(i, chosen & counters->present)

@@ -5,7 +5,6 @@
 
 #define MSR_SMI_COUNT 0x34
 #define MSR_MICROCODE 0x8b
-#define MSR_PLATFORM_INFO 0xce
 #define MSR_MPERF 0xe7
 #define MSR_APERF 0xe8
 #define MSR_MISC_ENABLE 0x1a0
@@ -13,7 +12,6 @@
 #define MSR_IRPERF 0xc00000e9
 #define MSR_HWCR 0xc0010015
 #define MSR_NB_CFG 0xc001001f
-#define MSR_PSTATE0 0xc0010064
 #define MSR_NODE_ID 0xc001100c
 #define MSR_DE_CFG 0xc0011029
 
@@ -24,7 +22,6 @@
 #define HWCR_TSC_AT_P0 BIT(24)
 #define HWCR_IRPERF BIT(30)
 #define NB_CFG_EXTENDED_PORT BIT(46)
-#define PSTATE_VALID BIT(63)
 #define SMIS_TO_THE_WRAP 10
 #define MICROCODE_REVISION 0x51ULL
 
@@ -48,21 +45,14 @@ static bool has_irperf(const struct cpu *cpu)
 FAULT(irperf_always, .name = "pmc-irperf-always",
       .about = "IRPerfCount counts although HWCR does not enable it", .profile = "zen4",
       .applies = has_irperf);
+FAULT(stuck_mperf, .name = "msr-stuck-mperf", .about = "MPERF ignores writes", .profile = "skylake",
+      .applies = has_aperf);
 
 static void update_irperf(const struct cpu *cpu, struct platform *platform)
 {
 	if (platform->hwcr & HWCR_IRPERF || planted(&irperf_always))
 		platform->irperf += cpu_instructions(cpu) - platform->irperf_since;
 	platform->irperf_since = cpu_instructions(cpu);
-}
-
-static uint64_t pstate0(const struct cpu *cpu)
-{
-	if (cpu->id.family >= 0x1a)
-		return PSTATE_VALID | tsc_mhz() / 5;
-	if (cpu->id.family >= 0x17)
-		return PSTATE_VALID | 8 << 8 | tsc_mhz() / 25;
-	return PSTATE_VALID | 1 << 6 | (tsc_mhz() / 50 - 16);
 }
 
 static enum msr_result answer(uint64_t *value, uint64_t content, bool exists)
@@ -79,8 +69,6 @@ static enum msr_result read_intel(struct cpu *cpu, struct platform *platform, ui
 		return answer(value, platform->smis, cpu_leaf(cpu, 0xb, 0).ebx);
 	case MSR_MICROCODE:
 		return answer(value, MICROCODE_REVISION << 32, true);
-	case MSR_PLATFORM_INFO:
-		return answer(value, tsc_mhz() / 100 << 8, true);
 	case MSR_MISC_ENABLE:
 		return answer(value,
 		              platform->misc_enable | MISC_ENABLE_FIXED |
@@ -107,8 +95,6 @@ static enum msr_result read_amd(struct cpu *cpu, struct platform *platform, uint
 		return answer(value, platform->hwcr | HWCR_TSC_AT_P0, true);
 	case MSR_NB_CFG:
 		return answer(value, pci_port_is_extended ? NB_CFG_EXTENDED_PORT : 0, true);
-	case MSR_PSTATE0:
-		return answer(value, pstate0(cpu), true);
 	case MSR_NODE_ID:
 		return answer(value, cpu->id.node,
 		              cpu_leaf(cpu, 0x80000001, 0).ecx & EXT1_ECX_NODE_ID);
@@ -139,6 +125,8 @@ static enum msr_result write_msr(struct cpu *cpu, void *state, uint32_t msr, uin
 
 	if (result != MSR_DONE)
 		return result;
+	if (planted(&stuck_mperf) && msr == MSR_MPERF)
+		return MSR_DONE;
 	switch (msr) {
 	case MSR_MPERF:
 		platform->mperf_base += old - value;

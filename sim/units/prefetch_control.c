@@ -8,6 +8,9 @@
 #define INTEL_BITS (BITS(3, 0) | BIT(5))
 #define AMD_BITS (BITS(3, 0) | BITS(9, 5))
 
+FAULT(stuck, .name = "msr-stuck-prefetcher", .about = "One prefetcher's switch stays 0",
+      .profile = "skylake");
+
 static enum msr_result read_msr(struct cpu *cpu, void *state, uint32_t msr, uint64_t *value)
 {
 	const bool intel = cpu->id.vendor == VENDOR_INTEL;
@@ -32,6 +35,8 @@ static enum msr_result write_msr(struct cpu *cpu, void *state, uint32_t msr, uin
 		return result;
 	if (value & ~(msr == MSR_MISC_FEATURE_CONTROL ? INTEL_BITS : AMD_BITS))
 		return MSR_FAULT;
+	if (planted(&stuck))
+		value &= ~BIT(2);
 	*(uint64_t *)state = value;
 	return MSR_DONE;
 }

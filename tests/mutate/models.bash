@@ -1,7 +1,9 @@
 # Judges a mutant of the simulator's models by the kernel's checks. campaign.sh sources it.
 # shellcheck disable=SC2034,SC2086,SC2154 # campaign.sh shares variables; CFLAGS and LIBS are lists
 
-MOST_BOOTS=3
+# Survivors of their own area's tests meet the rest, on this many profiles.
+MOST_FULL_BOOTS=2
+ALL_CHECKS='-*race*,-nmi.*,-irq.*,-*cost,-*skid*,-pmi.latency*,-*long-period'
 objects=build/mutate/objects
 mapfile -t originals < <(printf '%s\n' sim/units/*.c | sed "s|.*|$objects/&|; s/c$/o/")
 mapfile -t framework < <(printf '%s\n' sim/*/*.c | sed "/^sim.units/d; s|.*|$objects/&|; s/c$/o/")
@@ -50,7 +52,7 @@ run_checks() {
 
 judge() {
 	local original=$objects/${file%.c}.o units
-	local profile seen='' lenient='' caught='' executed='' boots=0 answer
+	local profile seen='' lenient='' caught='' executed='' answer differing=()
 
 	units=("${originals[@]/#$original/mutant/mutant.o}")
 	mutated "$file" >"mutant/${file##*/}"
@@ -74,7 +76,11 @@ judge() {
 		[[ $answer == differs* ]] || continue
 		seen=${seen:-$answer}
 		run_checks "$profile"
-		if [[ $caught ]] || ((++boots == MOST_BOOTS)); then break; fi
+		[[ -z $caught ]] || break
+		differing+=("$profile")
+	done
+	for profile in "${differing[@]:0:MOST_FULL_BOOTS}"; do
+		[[ $caught ]] || tests=$ALL_CHECKS run_checks "$profile"
 	done
 	# What the checks catch although the random guest saw nothing shows how much that guest misses.
 	# A quarter of those mutants is enough for that.

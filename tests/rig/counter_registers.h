@@ -1,6 +1,8 @@
 /* The counters' registers with the driver out of the way, and their names in the manuals. */
 #pragma once
 
+#include <string.h>
+
 #include "kernel/counting.h"
 #include "kernel/test.h"
 
@@ -24,6 +26,12 @@ static inline bool is_intel(void)
 static inline bool is_guest(void)
 {
 	return boot_cpu_model.under_hypervisor;
+}
+
+/* By the name in the driver's table of cores. */
+static inline bool is_design(const char *name)
+{
+	return strcmp(counter_caps()->model->name, name) == 0;
 }
 
 static inline const char *by_vendor(const char *intel, const char *amd)

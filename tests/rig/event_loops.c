@@ -2,11 +2,15 @@
 
 #include "arch/x86/clock/wait.h"
 #include "arch/x86/cpu/cpu.h"
+#include "arch/x86/memory/pages.h"
 #include "arch/x86/smp/apic.h"
 #include "kernel/experiment.h"
 #include "kernel/known_code.h"
+#include "kernel/test.h"
 #include "lib/random.h"
 #include "nmi/nmi.h"
+
+#define PAGES 200
 
 /* The lines round it are there so that no prefetch of a neighbour brings it in. */
 static uint64_t words[32] __attribute__((aligned(256)));
@@ -88,6 +92,35 @@ void loop_unmapped_fetch(uint64_t turns)
 		tlb_flush_page(workload_spin_loop);
 		workload_spin(1);
 	}
+}
+
+/* All are views of one page, so no TLB can merge their entries. They are mapped once, for good. */
+static const char *next_page(void)
+{
+	static const char *views[PAGES];
+	static char *page;
+	static unsigned next;
+
+	next = (next + 1) % PAGES;
+	if (!page && (page = memory_keep(PAGE_SIZE)))
+		*page = (char)RETURN_OPCODE;
+	if (page && !views[next])
+		views[next] = map_with_page_size(page, PAGE_SIZE);
+	if (!views[next])
+		test_skip("needs memory for %d mappings", PAGES);
+	return views[next];
+}
+
+void loop_paged_load(uint64_t turns)
+{
+	while (turns--)
+		(void)ONCE(*next_page());
+}
+
+void loop_paged_fetch(uint64_t turns)
+{
+	while (turns--)
+		((void (*)(void))next_page())();
 }
 
 /* No later instruction starts before the line has gone. */

@@ -29,6 +29,10 @@ void loop_unmapped_load(uint64_t turns);
 void loop_unmapped_store(uint64_t turns);
 void loop_unmapped_fetch(uint64_t turns);
 
+/* One access to the next of more pages than an L1 TLB holds, and fewer than an L2 TLB does. */
+void loop_paged_load(uint64_t turns);
+void loop_paged_fetch(uint64_t turns);
+
 /* One store, one call or one PREFETCHT0 to a line that CLFLUSH has just taken. */
 void loop_flushed_store(uint64_t turns);
 void loop_flushed_fetch(uint64_t turns);

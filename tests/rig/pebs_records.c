@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "kernel/test.h"
+#include "lib/stats.h"
+#include "pmu/counters/topdown.h"
 
 const char *has_pebs(void)
 {
@@ -16,6 +18,27 @@ const char *has_pebs_tsc(void)
 	return pebs_caps()->format >= PEBS_FORMAT_TSC
 	               ? NULL
 	               : "PEBS records have the TSC only from format 3";
+}
+
+const char *has_pebs_group(uint64_t group)
+{
+	if (has_pebs())
+		return has_pebs();
+	return pebs_caps()->groups & group ? NULL : "this PEBS has no adaptive records";
+}
+
+uint32_t pebs_cfg_c_msr(unsigned number)
+{
+	return counter_value_msr(&this_counter_unit()->caps, number) + CFG_C_AFTER_COUNTER;
+}
+
+uint64_t pebs_snapshot_bits(void)
+{
+	if (pebs_caps()->format == PEBS_FORMAT_ARCHITECTURAL)
+		return (uint64_t)cpuid(0x23, 4).ebx << 32 & (ARCH_MAY_SNAPSHOT | ARCH_SNAPSHOTS);
+	if (pebs_caps()->format < PEBS_FORMAT_SNAPSHOTS || !pebs_caps()->groups)
+		return 0;
+	return PEBS_GROUP_COUNTERS & (topdown_has_metrics() ? UINT64_MAX : ~PEBS_GROUP_METRICS);
 }
 
 bool pebs_can_open(struct event_attr attr)
@@ -38,6 +61,19 @@ struct event_attr pebs_loop_attr(uint64_t period)
 
 	if (!pebs_can_open(attr))
 		attr.config = HARDWARE_INSTRUCTIONS;
+	return attr;
+}
+
+struct event_attr pebs_counter_attr(unsigned number, uint64_t period)
+{
+	struct event_attr attr = pebs_loop_attr(period);
+
+	attr.counters = BIT(number);
+	attr.record_groups = pebs_caps()->groups & PEBS_GROUP_REGISTERS;
+	if (counter_is_fixed(number)) {
+		attr.type = EVENT_TYPE_RAW;
+		attr.config = FIELD_PUT(SELECT_UMASK, number - FIRST_FIXED_COUNTER + 1);
+	}
 	return attr;
 }
 
@@ -86,4 +122,15 @@ struct pebs_records *pebs_record_loop(struct event *event, uint64_t periods)
 	records->ended = ended;
 	records->turns = turns;
 	return records;
+}
+
+uint64_t pebs_median_step(const struct pebs_records *records,
+                          uint64_t (*value)(const struct pebs_record *record, unsigned which),
+                          unsigned which)
+{
+	uint64_t steps[PEBS_MOST_RECORDS];
+
+	for (size_t i = 1; i < records->count; i++)
+		steps[i - 1] = value(&records->at[i], which) - value(&records->at[i - 1], which);
+	return records->count > 1 ? stats_median(steps, records->count - 1) : 0;
 }

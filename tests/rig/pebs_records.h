@@ -11,6 +11,12 @@
 /* For `.needs`. */
 const char *has_pebs(void);
 const char *has_pebs_tsc(void);
+const char *has_pebs_group(uint64_t group);
+
+uint32_t pebs_cfg_c_msr(unsigned number);
+
+/* The bits of MSR_PEBS_DATA_CFG, or of CFG_C, that this CPU has for snapshots of its counters. */
+uint64_t pebs_snapshot_bits(void);
 
 /* Whether this CPU would take the event. */
 bool pebs_can_open(struct event_attr attr);
@@ -18,6 +24,9 @@ bool pebs_can_open(struct event_attr attr);
 /* Branches; on a core that cannot record those, instructions. No interrupt comes before the buffer
  * is full. */
 struct event_attr pebs_loop_attr(uint64_t period);
+
+/* The same on one counter, or a fixed counter's own event. Its records have any registers. */
+struct event_attr pebs_counter_attr(unsigned number, uint64_t period);
 
 /* The turns of pebs_loop() that make so many of its events. */
 uint64_t pebs_turns_for(const struct event_attr *attr, uint64_t events);
@@ -34,6 +43,11 @@ struct pebs_records *pebs_records_drained(void);
 
 /* Runs the loop for that many periods and a half, with the event's group running. */
 struct pebs_records *pebs_record_loop(struct event *event, uint64_t periods);
+
+/* The median rise of some value from one record to the next. An interrupt does not move it. */
+uint64_t pebs_median_step(const struct pebs_records *records,
+                          uint64_t (*value)(const struct pebs_record *record, unsigned which),
+                          unsigned which);
 
 static inline bool is_in_pebs_loop(uint64_t ip)
 {

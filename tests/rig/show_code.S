@@ -91,6 +91,13 @@ point show_compare_and_branch_subject
 point show_compare_and_branch_target
 finish show_compare_and_branch
 
+begin show_load_and_branch
+	test %rdi, %rdi
+point show_load_and_branch_subject
+	mov (%rsi), %rax
+	jz 1b
+finish show_load_and_branch
+
 /* The argument is the state of a congruential generator, whose top bit decides. */
 begin show_random_branch
 	movabs $6364136223846793005, %rdx

@@ -22,6 +22,7 @@ DECLARE_CODE(show_load_1);
 DECLARE_CODE(show_load_2);
 DECLARE_CODE(show_load_4);
 DECLARE_CODE(show_load_8);
+DECLARE_CODE(show_load_and_branch); /* a conditional branch comes straight after the load */
 DECLARE_CODE(show_store_1);
 DECLARE_CODE(show_store_2);
 DECLARE_CODE(show_store_4);

@@ -42,14 +42,14 @@ caught_in() {
 
 # The checks that each kind of machine skips.
 HYBRID=(hybrid.routing hybrid.types)
-INTEL=(msr.reserved pmc.sign-extension pmi.freeze pmi.unmask-order pmc.in-use pmc.slots)
+INTEL=(msr.reserved pmc.capabilities pmc.sign-extension pmi.freeze pmi.unmask-order pmc.in-use pmc.slots)
 AMD=(pmc.guest-only pmc.irperf)
 GLOBALS=(pmc.reserved-status pmi.status pmi.status-clear)
 VERSION_4=(pmc.in-use pmi.status-set)
 
 @test "the checks pass on AMD: legacy, PerfCtrExtCore and PerfMonV2" {
 	local before_zen4=("${HYBRID[@]}" "${INTEL[@]}" "${GLOBALS[@]}" pmi.status-set pmc.reference-cycles)
-	passes_but k10 "${before_zen4[@]}" pmc.smt-leak pmc.aliases pmc.irperf
+	passes_but k10 "${before_zen4[@]}" pmc.smt-leak pmc.aliases pmc.irperf msr.evidence
 	for profile in zen2 zen3; do
 		passes_but "$profile" "${before_zen4[@]}"
 	done
@@ -62,19 +62,19 @@ VERSION_4=(pmc.in-use pmi.status-set)
 	local old=("${HYBRID[@]}" "${AMD[@]}" pmc.slots)
 	variant skylake eax=0x07300404 eax=0x07300401
 	passes_but variant.cpuid "${old[@]}" "${GLOBALS[@]}" "${VERSION_4[@]}" pmi.freeze pmc.reference-cycles
-	passes_but penryn "${old[@]}" "${VERSION_4[@]}" pmc.smt-leak pmc.aliases
+	passes_but penryn "${old[@]}" "${VERSION_4[@]}" pmc.smt-leak pmc.aliases msr.switches
 	passes_but nehalem "${old[@]}" "${VERSION_4[@]}" pmc.smt-leak pmc.aliases pmc.loads
 	passes_but haswell "${old[@]}" "${VERSION_4[@]}"
 	passes_but haswell-tsx "${old[@]}" "${VERSION_4[@]}"
-	passes_but goldmont "${old[@]}" pmc.smt-leak
+	passes_but goldmont "${old[@]}" pmc.smt-leak msr.switches
 	passes_but skylake "${old[@]}"
 	passes_but sapphirerapids "${HYBRID[@]}" "${AMD[@]}"
 }
 
 @test "the checks pass on each core type of a hybrid part, and on version 6" {
 	passes_but alderlake "${AMD[@]}"
-	passes_but lunarlake "${AMD[@]}" pmc.smt-leak
-	passes_but arrowlake "${AMD[@]}" pmc.smt-leak
+	passes_but lunarlake "${AMD[@]}" pmc.smt-leak msr.switches
+	passes_but arrowlake "${AMD[@]}" pmc.smt-leak msr.switches
 	holds '[.tables.core_types[] | [.pmu, .core, .counters]] == [
 		["cpu_core", "Lion Cove", "0xf000003ff"], ["cpu_atom", "Skymont", "0x77000000ff"],
 		["cpu_lowpower", "Crestmont", "0x7000000ff"]]'
@@ -184,6 +184,11 @@ VERSION_4=(pmc.in-use pmi.status-set)
 	catches pmc-slow-cycles pmc.slots --sim sapphirerapids
 	catches pmc-irperf-always pmc.irperf
 	catches pmc-rdpmc pmc.neighbours
+	catches pmc-understates pmc.capabilities
+	contains "$output" "IA32_PERF_CAPABILITIES.FW_WRITE, on Skylake, is 0, expected 1"
+	catches pmc-metrics-read-only pmc.topdown.metrics
+	catches msr-stuck-mperf msr.evidence
+	catches msr-stuck-prefetcher msr.switches
 }
 
 @test "a named check fails for each fault in interrupts" {
@@ -221,7 +226,7 @@ VERSION_4=(pmc.in-use pmi.status-set)
 
 @test "every counter fault has a test here" {
 	local fault count=0
-	for fault in $(pmuscope list faults | grep -oE '^(pm[ci]|hybrid)-[a-z-]+'); do
+	for fault in $(pmuscope list faults | grep -oE '^(pm[ci]|msr|hybrid)-[a-z-]+'); do
 		grep -qE " $fault\\b" "$BATS_TEST_FILENAME" || fail "$fault is not tested"
 		count=$((count + 1))
 	done
@@ -234,6 +239,13 @@ VERSION_4=(pmc.in-use pmi.status-set)
 	survives pmc-no-fixed
 	survives pmc-no-rdpmc
 	survives hybrid-common-counters
+}
+
+@test "a fault that ends the search for counters fails a check, and in a guest only skips" {
+	catches pmc-enable-faults pmc.counters
+	contains "$output" "WRMSR 0x186"
+	boot 0 --fault pmc-enable-faults --guest tests=pmc.counters
+	verdict pmc.counters skip
 }
 
 @test "on a dead or absent PMU nothing passes" {

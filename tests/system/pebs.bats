@@ -26,12 +26,17 @@ CHECKS='tests=pebs.*,pmc.topdown.shares,-pebs.race'
 	catches pebs-always-adaptive pebs.adaptive
 	catches pebs-dead-counter pebs.counters
 	catches pebs-empty-pmi pebs.threshold
+	catches pebs-empty-snapshot pebs.snapshots
+	catches pebs-flat-latency pebs.latency
 	catches pebs-keeps-status pebs.period
 	catches pebs-late-pmi pebs.threshold
 	catches pebs-leaks-lbr pebs.off
+	catches pebs-leaks-lbr pebs.branches
 	catches pebs-no-counters pebs.beside
 	catches pebs-no-ldlat pebs.load-latency
+	catches pebs-no-pdist pebs.pdist
 	catches pebs-no-reload pebs.period
+	catches pebs-no-retire-latency pebs.retire-latency
 	catches pebs-no-status pebs.threshold
 	catches pebs-overrun pebs.full
 	catches pebs-ring-leak pebs.rings
@@ -41,6 +46,7 @@ CHECKS='tests=pebs.*,pmc.topdown.shares,-pebs.race'
 	catches pebs-wrong-size pebs.adaptive
 	catches pebs-wrong-source pebs.source
 	catches pebs-wrong-tsc pebs.tsc
+	catches pebs-wrong-xmm pebs.xmm
 	boot 1 --kernel "$BUILD/mutants/pebs-claims-more-counters.elf" --sim goldmont tests=pebs.enumeration
 	verdict pebs.enumeration fail
 	boot 1 --kernel "$BUILD/mutants/topdown-forgets-retired.elf" --sim zen4 tests=pmc.topdown.shares

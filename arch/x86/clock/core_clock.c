@@ -3,9 +3,6 @@
 #include "arch/x86/cpu/cpu.h"
 #include "arch/x86/cpu/msr.h"
 
-#define MSR_IA32_MPERF 0xe7
-#define MSR_IA32_APERF 0xe8
-
 static PER_CPU bool probed, present;
 
 struct core_clock core_clock_now(void)

@@ -7,8 +7,6 @@
 #define MSR_PAT 0x277                          /* IA32_PAT */
 #define PAT_VALUE UINT64_C(0x0007040600070106) /* as at reset, but PA1 is WC */
 #define MSR_GS_BASE 0xc0000101                 /* IA32_GS_BASE */
-#define MSR_AMD_DE_CFG 0xc0011029              /* DE_CFG */
-#define DE_CFG_LFENCE_SERIALISES BIT(1)
 
 extern char per_cpu_start[], per_cpu_end[];
 
@@ -53,14 +51,20 @@ static uint64_t read_microcode_revision(void)
 }
 
 /* Families 0Fh and 11h lack the MSR, and their LFENCE orders RDTSC already. */
-static void make_lfence_order_rdtsc(void)
+bool lfence_needs_de_cfg(void)
 {
 	const bool always_does = cpuid(0x80000021, 0).eax & BIT(2); /* LFenceAlwaysSerializing */
+
+	return boot_cpu_model.vendor == VENDOR_AMD && boot_cpu_model.family >= 0x10 &&
+	       boot_cpu_model.family != 0x11 && !always_does;
+}
+
+static void make_lfence_order_rdtsc(void)
+{
 	uint64_t config;
 
-	if (boot_cpu_model.vendor == VENDOR_AMD && boot_cpu_model.family >= 0x10 &&
-	    boot_cpu_model.family != 0x11 && !always_does &&
-	    rdmsr_guarded(MSR_AMD_DE_CFG, &config) && !(config & DE_CFG_LFENCE_SERIALISES))
+	if (lfence_needs_de_cfg() && rdmsr_guarded(MSR_AMD_DE_CFG, &config) &&
+	    !(config & DE_CFG_LFENCE_SERIALISES))
 		wrmsr_guarded(MSR_AMD_DE_CFG, config | DE_CFG_LFENCE_SERIALISES);
 }
 

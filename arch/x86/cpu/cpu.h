@@ -44,3 +44,9 @@ void cpu_prepare(unsigned number, uint32_t apic_id, void *variables);
 
 /* The first thing that a CPU runs: per-CPU base, descriptor tables, identity. */
 void cpu_init(unsigned number);
+
+#define MSR_AMD_DE_CFG 0xc0011029 /* DE_CFG */
+#define DE_CFG_LFENCE_SERIALISES BIT(1)
+
+/* Whether LFENCE orders RDTSC only with that bit, which cpu_init() then sets. */
+bool lfence_needs_de_cfg(void);

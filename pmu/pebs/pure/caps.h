@@ -13,6 +13,7 @@ struct pebs_caps {
 	uint64_t groups;               /* those that a record can be asked to have */
 	bool is_trap;                  /* the registers are those after the instruction */
 	bool has_registers, has_retire_latency;
+	bool registers_fault; /* although it is enumerated */
 };
 
 struct pebs_msrs {

@@ -31,8 +31,9 @@ enum {
 	ARCH_COUNTERS,
 	ARCH_TSC,
 	ARCH_RETIRE_LATENCY,
-	ARCH_SOURCE = 5, /* of the memory group; the latency follows */
-	ARCH_DEPTH = 2,  /* of the branches' header */
+	ARCH_SOURCE = 5,  /* of the memory group; the latency follows */
+	ARCH_LBR_CTL = 1, /* of the branches' header */
+	ARCH_DEPTH,
 	ARCH_HEADER_QWORDS = 2,
 	ARCH_BASIC_QWORDS = 6,
 	ARCH_MEMORY_QWORDS = 8,
@@ -70,6 +71,9 @@ struct pebs_record {
 	const uint64_t *registers; /* see pebs_register() */
 	const uint64_t *branches;  /* FROM, TO and INFO of each, the newest first */
 	size_t branch_count;
+	const uint64_t *xmm;
+	const uint64_t *snapshot; /* of counters: their masks, a qword about metrics, and values */
+	size_t snapshot_qwords;
 };
 
 RECORD_INLINE size_t pebs_fixed_qwords(unsigned format)
@@ -152,8 +156,14 @@ RECORD_INLINE void pebs_read_adaptive(const uint64_t *at, size_t left, struct pe
 		record->registers = at;
 		at += ADAPTIVE_REGISTER_QWORDS;
 	}
-	record->branches = at + (groups & PEBS_GROUP_XMM ? XMM_QWORDS : 0);
+	if (groups & PEBS_GROUP_XMM) {
+		record->xmm = at;
+		at += XMM_QWORDS;
+	}
+	record->branches = at;
 	record->branch_count = pebs_branches_of(groups);
+	record->snapshot = at + BRANCH_QWORDS * record->branch_count;
+	record->snapshot_qwords = record->qwords - known;
 }
 
 /* Steps over a group if the fragment has it. NULL if it has not, or if the group runs past `end`.
@@ -193,8 +203,11 @@ RECORD_INLINE bool pebs_read_fragment(const uint64_t *at, size_t end, struct peb
 		record->groups |= PEBS_GROUP_REGISTERS;
 		record->registers = group;
 	}
-	if (pebs_take(at, &used, end, ARCH_XMM, ARCH_VECTOR_HEADER_QWORDS + XMM_QWORDS))
+	group = pebs_take(at, &used, end, ARCH_XMM, ARCH_VECTOR_HEADER_QWORDS + XMM_QWORDS);
+	if (group) {
 		record->groups |= PEBS_GROUP_XMM;
+		record->xmm = group + ARCH_VECTOR_HEADER_QWORDS;
+	}
 	group = pebs_take(at, &used, end, ARCH_BRANCHES, ARCH_BRANCH_HEADER_QWORDS);
 	if (group) {
 		const uint64_t eights = FIELD_GET(ARCH_BRANCHES, at[0]);
@@ -204,6 +217,10 @@ RECORD_INLINE bool pebs_read_fragment(const uint64_t *at, size_t end, struct peb
 		                  FIELD_PUT(PEBS_BRANCHES_LESS_ONE, record->branch_count - 1);
 		record->branches = at + used;
 		used += BRANCH_QWORDS * record->branch_count;
+	}
+	if ((at[0] & ARCH_SNAPSHOTS) && used <= end) {
+		record->snapshot = at + used;
+		record->snapshot_qwords = end - used;
 	}
 	return used <= end;
 }

@@ -40,7 +40,10 @@ enum pebs_format {
 #define PEBS_GROUP_XMM BIT(2)
 #define PEBS_GROUP_BRANCHES BIT(3)
 #define PEBS_GROUP_COUNTERS MASK(5, 4) /* and metrics */
+#define PEBS_GROUP_METRICS BIT(5)
 #define PEBS_BRANCHES_LESS_ONE MASK(31, 24)
+#define PEBS_SNAPSHOT_GENERAL MASK(47, 32) /* which counters */
+#define PEBS_SNAPSHOT_FIXED MASK(55, 48)
 
 /* The first qword of an adaptive record. */
 #define ADAPTIVE_GROUPS MASK(31, 0)
@@ -50,7 +53,11 @@ enum pebs_format {
 /* CFG_C, and the header of an architectural record. */
 #define ARCH_RELOAD MASK(31, 0)
 #define ARCH_SIZE MASK(15, 0)
+#define ARCH_64_BIT BIT(30)
 #define ARCH_CONTINUED BIT(31)
+#define ARCH_MAY_SNAPSHOT BIT(35)   /* other counters' records can hold this one */
+#define ARCH_SNAPSHOTS MASK(38, 36) /* of general counters, fixed ones and metrics */
+#define ARCH_METRICS BIT(38)
 #define ARCH_BRANCHES MASK(41, 40) /* 8, 16, or IA32_LBR_DEPTH of them */
 #define ARCH_XMM BIT(49)
 #define ARCH_REGISTERS BIT(61)

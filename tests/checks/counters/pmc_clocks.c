@@ -118,8 +118,26 @@ static const char *has_slots(void)
 	return "this core does not count top-down slots";
 }
 
+/* In tenths. A guest's thread can share the slots of its core with another. */
+static struct expected slots_in_a_cycle(void)
+{
+	static const struct {
+		const char *core;
+		uint64_t width;
+	} widths[] = {{"Sunny Cove", 5},
+	              {"Golden Cove", 6},
+	              {"Redwood Cove", 6},
+	              {"Lion Cove", 8},
+	              {"Cougar Cove", 8}};
+
+	for (size_t i = 0; i < ARRAY_SIZE(widths) && !is_guest(); i++)
+		if (is_design(widths[i].core))
+			return within(widths[i].width, 10 * widths[i].width);
+	return between(is_guest() ? 10 : 30, 120);
+}
+
 CHECK(pmc_slots, .name = "pmc.slots", .needs = has_slots,
-      .about = "Each counter of top-down slots gives 3 to 12 for every cycle")
+      .about = "Each counter of top-down slots gives the core's width for every cycle, to 10%")
 {
 	const bool listed = counter_caps()->architectural_events & INTEL_SLOTS_LISTED;
 	const struct event_attr attr = {.type = EVENT_TYPE_RAW,
@@ -131,12 +149,12 @@ CHECK(pmc_slots, .name = "pmc.slots", .needs = has_slots,
 
 	const unsigned clock = counter_of(leader)->number;
 	const struct group_counts counts = count_chain(fill_group(&attr, leader));
-	/* Two busy threads share the slots of a core. */
-	const uint64_t least = is_guest() ? 1 : 3;
+	const struct expected tenths = slots_in_a_cycle();
 
 	for_each_bit(number, counts.counters & BIT(clock) ? counts.counters & ~BIT(clock) : 0)
 		expect_that(counts.of[number],
-		            between(least * counts.of[clock], 12 * counts.of[clock]),
+		            between(tenths.least * counts.of[clock] / 10,
+		                    tenths.most * counts.of[clock] / 10),
 		            "%s, counting TOPDOWN.SLOTS, against cycles,", value_name(number).text);
 }
 

@@ -1,6 +1,5 @@
 /* Each event, and each bit that modifies one, on every counter that takes it. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "kernel/known_code.h"
 #include "tests/rig/counter_registers.h"
@@ -30,6 +29,8 @@ static const struct loop interrupts = {loop_interrupt, "an interrupt"};
 static const struct loop load_walks = {loop_unmapped_load, "a load after INVLPG"};
 static const struct loop store_walks = {loop_unmapped_store, "a store after INVLPG"};
 static const struct loop fetch_walks = {loop_unmapped_fetch, "a call after INVLPG"};
+static const struct loop page_loads = {loop_paged_load, "a load from one of 200 pages"};
+static const struct loop page_fetches = {loop_paged_fetch, "a call to one of 200 pages"};
 
 struct rate {
 	const struct loop *loop;
@@ -50,6 +51,15 @@ struct rate {
 	{                      \
 		&(loop), 0, 10 \
 	}
+
+/* The loop's ops, and those of the wrong path at its end. */
+#define ISSUES(loop)                \
+	{                           \
+		&(loop), 1400, 1900 \
+	}
+/* What mispredictions cost. */
+#define WASTE .rates = {{&coin, 50, PLENTY}, {&chain, 0, 100}}
+#define CMASK(threshold) FIELD_PUT(SELECT_THRESHOLD, threshold)
 
 struct known_event {
 	const char *name;
@@ -96,9 +106,24 @@ static bool has_offcore(void)
 	return counter_caps()->model->offcore_events[0];
 }
 
-static bool is_design(const char *name)
+static bool is_haswell(void)
 {
-	return strcmp(counter_caps()->model->name, name) == 0;
+	return is_design("Haswell") || is_design("Broadwell");
+}
+
+static bool is_goldmont(void)
+{
+	return is_design("Goldmont") || is_design("Goldmont Plus");
+}
+
+static bool is_golden_cove(void)
+{
+	return is_design("Golden Cove") || is_design("Redwood Cove");
+}
+
+static bool is_zen4_or_5(void)
+{
+	return is_design("Zen4 and later");
 }
 
 static bool is_skylake(void)
@@ -108,12 +133,23 @@ static bool is_skylake(void)
 
 static bool is_cove(void)
 {
-	return is_design("Sunny Cove") || is_design("Golden Cove") || is_design("Redwood Cove");
+	return is_design("Sunny Cove") || is_golden_cove();
 }
 
 static bool is_skylake_or_cove(void)
 {
 	return is_skylake() || is_cove();
+}
+
+static bool is_haswell_or_skylake(void)
+{
+	return is_haswell() || is_skylake();
+}
+
+/* On other cores, perf's iTLB-loads stands for instructions or fetches. */
+static bool counts_stlb_hits(void)
+{
+	return is_haswell_or_skylake() || is_design("Sunny Cove") || is_zen();
 }
 
 /* A guest's interrupts are the host's doing, and need not reach the core as such. */
@@ -144,17 +180,24 @@ static const struct known_event events[] = {
         {"L1-dcache-stores", CACHE(L1D, WRITE, ACCESS),
          .rates = {{&stores, 90, 150}, RARELY(loads)}},
         {"L1-dcache-load-misses", CACHE(L1D, READ, MISS), .rates = {OFTEN(misses), RARELY(loads)}},
+        {"L1-dcache-store-misses", CACHE(L1D, WRITE, MISS),
+         .rates = {OFTEN(store_misses), RARELY(stores)}},
         /* The front end fetches ahead, and some cores count only the fetches that they wait for. */
         {"L1-icache-loads", CACHE(L1I, READ, ACCESS), .applies = counts_walks,
-         .rates = {{&fetch_misses, 5, PLENTY}}},
+         .rates = {{&fetch_misses, 5, PLENTY}, {&chain, 0, 1200}}},
         {"L1-icache-load-misses", CACHE(L1I, READ, MISS), .applies = counts_walks,
          .rates = {{&fetch_misses, 5, PLENTY}, RARELY(branching)}},
         {"dTLB-loads", CACHE(DTLB, READ, ACCESS), .rates = {OFTEN(load_walks), RARELY(spinning)}},
         {"dTLB-load-misses", CACHE(DTLB, READ, MISS), .rates = {OFTEN(load_walks), RARELY(loads)}},
+        {"dTLB-load-misses", CACHE(DTLB, READ, MISS), .applies = counts_walks,
+         .rates = {OFTEN(load_walks), RARELY(page_loads)}},
+        {"dTLB-loads", CACHE(DTLB, READ, ACCESS), .rates = {OFTEN(page_loads)}},
+        {"iTLB-loads", CACHE(ITLB, READ, ACCESS), .applies = counts_stlb_hits,
+         .rates = {{&page_fetches, 10, PLENTY}, RARELY(branching)}},
         {"dTLB-store-misses", CACHE(DTLB, WRITE, MISS), .applies = counts_walks,
          .rates = {OFTEN(store_walks), RARELY(stores)}},
         {"iTLB-load-misses", CACHE(ITLB, READ, MISS), .applies = counts_walks,
-         .rates = {OFTEN(fetch_walks), RARELY(branching)}},
+         .rates = {OFTEN(fetch_walks), RARELY(branching), RARELY(page_fetches)}},
 
         {"LLC-loads, beside LLC-stores", CACHE(LL, READ, ACCESS), .applies = has_offcore,
          .beside = &llc_stores, .rates = {OFTEN(misses), RARELY(loads)}},
@@ -190,6 +233,21 @@ static const struct known_event events[] = {
         {"HW_INTERRUPTS.RECEIVED", RAW(0x01cb), .applies = intel_counts_interrupts,
          .rates = {RETIRES(interrupts, 1), RARELY(irets)}},
 
+        /* Top-down adds these up, which can hide one that is missing. */
+        {"UOPS_ISSUED.ANY", RAW(0x010e), .applies = is_haswell_or_skylake,
+         .rates = {ISSUES(chain)}},
+        {"UOPS_ISSUED.ANY", RAW(0x000e), .applies = is_goldmont, .rates = {ISSUES(chain)}},
+        {"dispatched ops", RAW(0x07aa), .applies = is_zen4_or_5, .rates = {ISSUES(chain)}},
+        {"INT_MISC.RECOVERY_CYCLES", RAW(0x030d | CMASK(1)), .applies = is_haswell, WASTE},
+        {"INT_MISC.RECOVERY_CYCLES", RAW(0x010d), .applies = is_skylake, WASTE},
+        {"ISSUE_SLOTS_NOT_CONSUMED.RECOVERY", RAW(0x02ca), .applies = is_goldmont, WASTE},
+        {"TOPDOWN.BAD_SPEC_SLOTS", RAW(0x04a4), .applies = is_golden_cove, WASTE},
+        {"TOPDOWN.BR_MISPREDICT_SLOTS", RAW(0x08a4), .applies = is_golden_cove, WASTE},
+        {"TOPDOWN.BACKEND_BOUND_SLOTS", RAW(0x02a4), .applies = is_golden_cove,
+         .rates = {{&chain, 1400, PLENTY}}},
+        {"TOPDOWN.MEMORY_BOUND_SLOTS", RAW(0x10a4), .applies = is_golden_cove,
+         .rates = {{&misses, 500, 10 * PLENTY}, {&chain, 0, 1400}}},
+
         {"interrupts taken", RAW(0x2c), .applies = amd_counts_interrupts,
          .rates = {RETIRES(interrupts, 1), RARELY(irets)}},
         {"software prefetches", RAW(0x014b), .applies = is_zen,
@@ -212,7 +270,6 @@ static const struct known_event events[] = {
          .rates = {OFTEN(stores), RARELY(loads)}},
 };
 
-#define CMASK(threshold) FIELD_PUT(SELECT_THRESHOLD, threshold)
 #define MOST_CYCLES(loop)                                      \
 	{                                                      \
 		&(loop), 100 * CHAIN_ADDITIONS * 3 / 4, PLENTY \

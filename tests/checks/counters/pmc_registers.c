@@ -26,8 +26,9 @@ static const char *claims_counters(void)
 {
 	const struct counter_survey *survey = &this_counter_unit()->survey;
 	const bool broken = survey->dead || (survey->forgetful && !boot_cpu_model.under_hypervisor);
+	const bool faults = survey->faulting || survey->cut_short;
 
-	return broken || (survey->faulting && platform_owes_its_pmu()) ? NULL : has_counters();
+	return broken || (faults && platform_owes_its_pmu()) ? NULL : has_counters();
 }
 
 static void fail_each(uint64_t counters, const char *complaint)
@@ -44,6 +45,8 @@ CHECK(pmc_counters, .name = "pmc.counters", .needs = claims_counters,
 	const unsigned next = __builtin_ctzll(~unit->caps.counters);
 	uint64_t ignored;
 
+	REQUIRE(!unit->survey.cut_short,
+	        "a register faults when a counter is started; the warning at boot names the write");
 	fail_each(unit->survey.faulting, "is claimed, but an access to it faults");
 	fail_each(unit->survey.forgetful, "does not keep what is written to it");
 	fail_each(unit->survey.dead, "holds a value but does not count");

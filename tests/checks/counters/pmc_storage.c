@@ -6,11 +6,11 @@
 #include "tests/rig/counter_registers.h"
 #include "tests/rig/register_bits.h"
 
-#define MSR_INTEL_GLOBAL_IN_USE 0x392
 #define IN_USE_PMI BIT(63)
 #define FIXED_ANY_THREAD BIT(2)
 #define SELECT_AMD_HOST_GUEST MASK(41, 40)
 #define OFFCORE_READS_AND_WRITES MASK(1, 0)
+#define FRONTEND_DSB_MISS 0x11
 #define DEBUGCTL_BTF BIT(1)
 #define DEBUGCTL_FREEZE_WHILE_SMM BIT(14)
 #define PERF_CAPABILITIES_SMM_FREEZE BIT(12)
@@ -18,7 +18,7 @@
 
 struct register_list {
 	size_t count;
-	struct stored at[2 * COUNTER_NUMBERS + OFFCORE_REGISTERS];
+	struct stored at[2 * COUNTER_NUMBERS + OFFCORE_REGISTERS + 1];
 };
 
 static uint64_t select_bits(unsigned number)
@@ -77,6 +77,8 @@ static void list_registers(struct register_list *list)
 	for (unsigned i = 0; i < OFFCORE_REGISTERS && caps->model->offcore_events[i] && !is_guest();
 	     i++)
 		add(list, offcore_names[i], caps->model->offcore_msr + i, OFFCORE_READS_AND_WRITES);
+	if (caps->model->has_frontend_msr && !is_guest())
+		add(list, "MSR_PEBS_FRONTEND", MSR_INTEL_FRONTEND, FRONTEND_DSB_MISS);
 }
 
 /* The others hold all ones while one is walked and cleared, and then all zeros while it is set. */

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "arch/x86/cpu/msr.h"
+#include "pmu/branch/branch.h"
 #include "tests/rig/counter_registers.h"
 
 #define MSR_INTEL_GLOBAL_STATUS_SET 0x391
@@ -95,6 +96,9 @@ CHECK(pmi_status_set, .name = "pmi.status-set", .needs = has_status_set,
 	const uint32_t msr = is_intel() ? MSR_INTEL_GLOBAL_STATUS_SET : MSR_AMD_GLOBAL_STATUS_SET;
 	const char *name = by_vendor("IA32_PERF_GLOBAL_STATUS_SET", "PerfCntrGlobalStatusSet");
 	const uint64_t usable = this_counter_unit()->usable;
+	const uint64_t freeze_bits =
+	        (is_intel() || branch_caps()->freeze ? STATUS_BRANCHES_FROZEN : 0) |
+	        (is_intel() ? STATUS_INTEL_COUNTERS_FROZEN : 0);
 	uint64_t expected = 0;
 
 	wrmsr_guarded(counter_caps()->status_msr, usable);
@@ -110,9 +114,7 @@ CHECK(pmi_status_set, .name = "pmi.status-set", .needs = has_status_set,
 		             name);
 	}
 	clear_in_turn(usable, true);
-	for_each_bit(bit, is_intel() && !is_guest()
-	                          ? STATUS_BRANCHES_FROZEN | STATUS_INTEL_COUNTERS_FROZEN
-	                          : 0) {
+	for_each_bit(bit, is_guest() ? 0 : freeze_bits) {
 		wrmsr(msr, BIT(bit));
 		expect_that(rdmsr(counter_caps()->status_msr) & counter_caps()->status_bits,
 		            exactly_hex(BIT(bit)), "%s, after bit %u is written to %s,",

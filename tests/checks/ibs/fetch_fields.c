@@ -6,7 +6,6 @@
 #include "tests/checks/ibs/field.h"
 
 #define LEA_BYTES 7
-#define RETURN_OPCODE 0xc3
 #define HOP_SPACING (PAGE_SIZE / VIEWS)
 #define HOP_STRIDE 37 /* odd, so that it visits every place, and long, to outrun prefetching */
 #define LINE_HOPS 256

@@ -21,6 +21,7 @@ static const struct scene random_branch = {"a branch that goes either way at ran
                                            OP_SCENE(show_random_branch)};
 static const struct scene comparison = {"a comparison before a branch",
                                         OP_SCENE(show_compare_and_branch)};
+static const struct scene load = {"a load before a branch", OP_SCENE(show_load_and_branch)};
 
 static struct expected as_branch_flag(const struct raw_sample *sample)
 {
@@ -46,6 +47,7 @@ CHECK(ibs_op_branch, .name = "ibs.op.branch", .needs = has_ibs_op,
 	/* A comparison is a branch just when it is fused with one. */
 	expect_related(sample_scene(&comparison), BRN_FUSE, ALWAYS, as_branch_flag);
 	expect_clear(sample_scene(&plain_add), ALWAYS, BIT(BRN_RET) | BIT(BRN_FUSE));
+	sample_load(&load);
 }
 
 static const char *has_branch_target(void)

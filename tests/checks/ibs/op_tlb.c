@@ -36,6 +36,7 @@ static const struct scene hit_1g = {"a load from one 1G page",
 static const struct scene many_4k = {"loads from 128 4K pages in turn", MANY_PAGES(PAGE_SIZE)};
 static const struct scene many_2m = {"loads from 128 2M pages in turn",
                                      MANY_PAGES(LARGE_PAGE_SIZE)};
+static const struct scene many_1g = {"loads from 128 1G pages in turn", MANY_PAGES(HUGE_PAGE_SIZE)};
 static const struct scene walk_4k = {"a load after INVLPG",
                                      ONE_PAGE(show_load_unmapped, PAGE_SIZE)};
 
@@ -73,7 +74,10 @@ CHECK(ibs_op_tlb, .name = "ibs.op.tlb", .needs = has_ibs_op,
 
 static struct expected unless_held_as_2m(const struct raw_sample *sample)
 {
-	return exactly(!(sample->regs[IBS_OP_REG_DATA3] & IBS_DATA3_L1_TLB_HIT_2M));
+	const uint64_t data3 = sample->regs[IBS_OP_REG_DATA3];
+
+	return exactly(!(data3 & (data3 & IBS_DATA3_L1_TLB_MISS ? IBS_DATA3_L2_TLB_HIT_2M
+	                                                        : IBS_DATA3_L1_TLB_HIT_2M)));
 }
 
 CHECK(ibs_op_page_size, .name = "ibs.op.page-size", .needs = has_ibs_op,
@@ -82,13 +86,14 @@ CHECK(ibs_op_page_size, .name = "ibs.op.page-size", .needs = has_ibs_op,
 	const uint64_t flags_2m = BIT(DC_L1_TLB_HIT_2M) | BIT(DC_L2_TLB_HIT_2M);
 	const uint64_t flags_1g = BIT(DC_L1_TLB_HIT_1G) | BIT(DC_L2_TLB_HIT_1G);
 	/* Largest first: a size flag that sticks then shows. */
-	const struct samples *huge = sample_load(&hit_1g);
+	const struct samples *huge = sample_load(&hit_1g), *many_huge = sample_load(&many_1g);
 	const struct samples *large[] = {sample_load(&hit_2m), sample_load(&many_2m)};
 	const struct samples *small[] = {sample_load(&hit_4k), sample_load(&many_4k)};
 
 	/* A TLB may hold a 1G page in 2M pieces. */
 	expect_field(huge, DC_PAGE_SIZE, MOSTLY, between(1, 2));
 	expect_related(huge, DC_L1_TLB_HIT_1G, MOSTLY, unless_held_as_2m);
+	expect_related(many_huge, DC_L2_TLB_HIT_1G, MOSTLY, unless_held_as_2m);
 	if (!huge->staged)
 		test_observe("1G pages went untested: the CPU lacks them, or no such stretch is "
 		             "all RAM");

@@ -137,6 +137,9 @@ CHECK(pebs_full, .name = "pebs.full", .needs = has_pebs,
 	}
 	const size_t written = pebs_buffer().written;
 
+	if (pebs_caps()->format == PEBS_FORMAT_ARCHITECTURAL)
+		expect_that(FIELD_GET(INDEX_FULL, rdmsr(MSR_PEBS_INDEX)), exactly(1),
+		            "IA32_PEBS_INDEX.FULL, once records no longer fit,");
 	event_stop(event);
 	expect_that(written, between(PEBS_BUFFER_SIZE - 2 * size, PEBS_BUFFER_SIZE),
 	            "the index of a full buffer");

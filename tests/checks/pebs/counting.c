@@ -9,7 +9,6 @@
 #define PERIOD 10007
 #define SHORT_PERIOD 1009
 #define PERIODS 12
-#define FIXED_EVENT(number) FIELD_PUT(SELECT_UMASK, (number)-FIRST_FIXED_COUNTER + 1)
 #define LAST_BUSY_COUNTER \
 	(FIRST_FIXED_COUNTER + 1) /* the loop is sure to overflow those up to it */
 
@@ -78,37 +77,91 @@ CHECK(pebs_rings, .name = "pebs.rings", .needs = has_pebs,
 	expect_one_ring(false);
 }
 
+/* Tolerance: events pass between a wrap and its record. A clock is only sure to come round twice.
+ */
 static void expect_records_of(unsigned number)
 {
-	const bool is_sure = number <= LAST_BUSY_COUNTER;
-	struct event_attr attr = pebs_loop_attr(SHORT_PERIOD);
-	const uint64_t turns = pebs_turns_for(&attr, PERIODS * SHORT_PERIOD);
-
-	attr.counters = BIT(number);
-	if (counter_is_fixed(number)) {
-		attr.type = EVENT_TYPE_RAW;
-		attr.config = FIXED_EVENT(number);
-		attr.period = PERIOD;
-	}
+	const bool is_clock = number > FIRST_FIXED_COUNTER;
+	const struct event_attr attr = pebs_counter_attr(number, is_clock ? PERIOD : SHORT_PERIOD);
+	const struct counter_name name = counter_name(number);
 	struct event *event = open_here(attr);
 
 	event_start(event);
-	pebs_loop(4 * turns);
+	pebs_loop(is_clock ? 4 * PERIOD : pebs_turns_for(&attr, 4 * PERIODS * SHORT_PERIOD));
 	event_stop(event);
-	if (is_sure)
-		expect_that(ring_count(&event->ring), at_least(1), "the records of %s",
-		            counter_name(number).text);
-	if (ring_count(&event->ring) && pebs_caps()->format >= PEBS_FORMAT_TSC)
-		expect_that(pebs_records_drained()->at[0].counters, exactly_hex(BIT(number)),
-		            "the applicable counters in a record of %s", counter_name(number).text);
+	if (number <= LAST_BUSY_COUNTER)
+		expect_that(ring_count(&event->ring),
+		            is_clock ? at_least(2) : between(3 * PERIODS, 4 * PERIODS + 2),
+		            "the records of %s", name.text);
+	if (ring_count(&event->ring) && pebs_caps()->format >= PEBS_FORMAT_TSC) {
+		const struct pebs_record *first = pebs_records_drained()->at;
+
+		expect_that(first->counters, exactly_hex(BIT(number)),
+		            "the applicable counters in a record of %s", name.text);
+		if (attr.record_groups)
+			expect_that(first->groups, exactly_hex(attr.record_groups),
+			            "the groups in a record of %s", name.text);
+	}
 	event_close(event);
 }
 
 CHECK(pebs_counters, .name = "pebs.counters", .needs = has_pebs,
-      .about = "Each counter that can record does so alone, and its records name it")
+      .about = "Each counter that can record does so alone and in each period, and is named")
 {
 	for_each_bit(number, pebs_caps()->counters)
 		expect_records_of(number);
+}
+
+static uint64_t turns_so_far(const struct pebs_record *record, unsigned unused)
+{
+	(void)unused;
+	return pebs_register(pebs_caps()->format, record, PEBS_RAX);
+}
+
+/* The driver shortens the period by the event that arms PEBS, on counters that need one. */
+static void expect_spacing(unsigned number)
+{
+	const struct event_attr attr = pebs_counter_attr(number, PEBS_LOOP_INSTRUCTIONS * 251);
+	const bool is_exact = pebs_caps()->least_skid & BIT(number);
+	const uint64_t turns = pebs_turns_for(&attr, attr.period);
+	struct event *event = open_here(attr);
+	const struct pebs_records *records = pebs_record_loop(event, 2 * PERIODS);
+	size_t in_step = 0;
+
+	expect_that(pebs_median_step(records, turns_so_far, 0),
+	            between(turns, is_exact ? turns : turns + turns / 8),
+	            "the turns of a loop between two records of %s, %s PDist,",
+	            counter_name(number).text, is_exact ? "which has" : "which lacks");
+	for (size_t i = 1; i < records->count; i++)
+		in_step += records->at[i].ip == records->at[i - 1].ip;
+	if (is_exact)
+		expect_that(in_step, at_least(records->count / 2),
+		            "of %zu records of %s, whole turns apart, the number with the last "
+		            "one's IP",
+		            records->count, counter_name(number).text);
+	event_close(event);
+}
+
+static const char *has_pdist(void)
+{
+	if (has_pebs() || pebs_caps()->model->has_pdist)
+		return has_pebs_group(PEBS_GROUP_REGISTERS);
+	return "PDist came with Golden Cove and Gracemont";
+}
+
+/* No document says how the small cores' other counters space their records. */
+CHECK(pebs_pdist, .name = "pebs.pdist", .needs = has_pdist,
+      .about =
+              "With PDist, records are exactly a period apart; without it, one event or more later")
+{
+	const struct pebs_caps *caps = pebs_caps();
+	/* There, fixed counter 0 records the instruction after its wrap. */
+	const bool is_late =
+	        cpu_is(&boot_cpu_model, MODELS(INTEL_SAPPHIRE_RAPIDS, INTEL_EMERALD_RAPIDS));
+	const uint64_t judged = GENERAL_COUNTERS | (is_late ? 0 : FIXED_COUNTER(0));
+
+	for_each_bit(number, judged & (caps->model->small ? caps->least_skid : caps->counters))
+		expect_spacing(number);
 }
 
 static void expect_samples(struct event *event, uint64_t events, const char *kind)

@@ -95,6 +95,9 @@ CHECK(pebs_registers, .name = "pebs.registers", .needs = has_registers,
 		judged++;
 	}
 	expect_that(judged, at_least(RECORDS / 2), "the number of records in the known loop");
+	if (pebs_caps()->format == PEBS_FORMAT_ARCHITECTURAL &&
+	    !(*pebs_buffer().start & ARCH_64_BIT))
+		test_fail("bit 30 of a record's header, which marks 64-bit mode, is 0, expected 1");
 }
 
 CHECK(pebs_tsc, .name = "pebs.tsc", .needs = has_pebs_tsc,

@@ -1,12 +1,14 @@
 /* The registers that PEBS enumerates, and the groups that they choose. */
 #include <inttypes.h>
 
-#include "kernel/test.h"
+#include "kernel/platform.h"
+#include "tests/rig/counter_registers.h"
 #include "tests/rig/pebs_records.h"
 #include "tests/rig/register_bits.h"
 
 #define PERIOD 1009
 #define PERIODS 8
+#define INSTRUCTIONS_RETIRED 0xc0
 #define EIGHT_BRANCHES (PEBS_GROUP_BRANCHES | FIELD_PUT(PEBS_BRANCHES_LESS_ONE, 7))
 
 static void expect_holds(const char *name, uint32_t msr, uint64_t bits)
@@ -18,21 +20,49 @@ static void expect_holds(const char *name, uint32_t msr, uint64_t bits)
 
 static void expect_architectural_registers(const struct pebs_caps *caps)
 {
-	const uint64_t groups = pebs_architectural_groups(caps->groups & ~PEBS_GROUP_BRANCHES);
+	const uint64_t groups = pebs_architectural_groups(caps->groups | PEBS_BRANCHES_LESS_ONE);
 
-	expect_holds("IA32_PEBS_BASE", MSR_PEBS_BASE, MASK(31, 12));
+	expect_holds("IA32_PEBS_BASE", MSR_PEBS_BASE, MASK(31, 12) | PEBS_BUFFER_ORDER);
 	expect_holds("IA32_PEBS_INDEX", MSR_PEBS_INDEX, INDEX_THRESHOLD | INDEX_ENABLE);
 	for_each_bit(number, caps->counters)
 		expect_holds(counter_is_fixed(number) ? "IA32_PMC_FXm_CFG_C" : "IA32_PMC_GPn_CFG_C",
-		             counter_value_msr(&this_counter_unit()->caps, number) +
-		                     CFG_C_AFTER_COUNTER,
-		             ARCH_BASIC | groups | ARCH_RELOAD);
+		             pebs_cfg_c_msr(number),
+		             ARCH_BASIC | groups | pebs_snapshot_bits() | ARCH_RELOAD);
 }
 
-CHECK(pebs_enumeration, .name = "pebs.enumeration", .needs = has_pebs,
+static void expect_debug_store_registers(const struct pebs_caps *caps)
+{
+	const uint64_t latency_enables = caps->model->has_latency_enable ? caps->counters << 32 : 0;
+	const uint64_t snapshots = pebs_snapshot_bits() |
+	                           FIELD_PUT(PEBS_SNAPSHOT_GENERAL, caps->counters) |
+	                           FIELD_PUT(PEBS_SNAPSHOT_FIXED, caps->counters >> 32);
+
+	expect_holds("IA32_DS_AREA", MSR_DS_AREA, MASK(46, 3));
+	expect_holds("IA32_PEBS_ENABLE", MSR_PEBS_ENABLE, caps->counters | latency_enables);
+	if (caps->groups)
+		expect_holds("MSR_PEBS_DATA_CFG", MSR_PEBS_DATA_CFG,
+		             caps->groups | FIELD_PUT(PEBS_BRANCHES_LESS_ONE, 31) |
+		                     (pebs_snapshot_bits() ? snapshots : 0));
+	if (counter_caps()->version < 4 || is_guest())
+		return;
+	wrmsr(MSR_PEBS_ENABLE, caps->counters);
+	counter_write_select(__builtin_ctzll(caps->counters), INSTRUCTIONS_RETIRED);
+	expect_that(rdmsr(MSR_INTEL_GLOBAL_IN_USE) >> 63, exactly(1),
+	            "IA32_PERF_GLOBAL_INUSE.PMI_InUse, with IA32_PEBS_ENABLE set,");
+}
+
+static const char *claims_pebs(void)
+{
+	return pebs_caps()->registers_fault && platform_owes_its_pmu() ? NULL : has_pebs();
+}
+
+CHECK(pebs_enumeration, .name = "pebs.enumeration", .needs = claims_pebs,
       .about = "The PEBS registers hold a bit for each counter and group that the CPU claims")
 {
 	const struct pebs_caps *caps = pebs_caps();
+
+	REQUIRE(!caps->absent, "%s", caps->absent);
+
 	struct record *row = report_row("pebs");
 
 	record_number(row, "cpu", this_cpu_number());
@@ -40,14 +70,12 @@ CHECK(pebs_enumeration, .name = "pebs.enumeration", .needs = has_pebs,
 	record_hex(row, "counters", caps->counters);
 	record_text(row, "features", pebs_feature_names(caps).text);
 	report_send(row);
-	if (caps->format == PEBS_FORMAT_ARCHITECTURAL) {
+	if (caps->format == PEBS_FORMAT_ARCHITECTURAL)
 		expect_architectural_registers(caps);
-		return;
-	}
-	expect_holds("IA32_DS_AREA", MSR_DS_AREA, MASK(46, 3));
-	expect_holds("IA32_PEBS_ENABLE", MSR_PEBS_ENABLE, caps->counters);
-	if (caps->groups)
-		expect_holds("MSR_PEBS_DATA_CFG", MSR_PEBS_DATA_CFG, caps->groups);
+	else
+		expect_debug_store_registers(caps);
+	if (caps->model->loads && !is_guest())
+		expect_holds("MSR_PEBS_LD_LAT_THRESHOLD", MSR_PEBS_LD_LAT, MASK(15, 0));
 }
 
 /* A second counter asks for no group, and must get basic records from the same buffer. */
@@ -80,9 +108,7 @@ static void expect_groups(uint64_t groups)
 
 static const char *has_groups(void)
 {
-	if (has_pebs())
-		return has_pebs();
-	return pebs_caps()->groups ? NULL : "this PEBS has no adaptive records";
+	return has_pebs_group(UINT64_MAX);
 }
 
 CHECK(pebs_adaptive, .name = "pebs.adaptive", .needs = has_groups,

@@ -3,6 +3,7 @@
 
 #include "arch/x86/smp/cpu_call.h"
 #include "lib/random.h"
+#include "pmu/uncore/pure/intel_caps.h"
 #include "tests/checks/uncore/traffic.h"
 
 #define MARKER_TAG 0x5a
@@ -50,11 +51,20 @@ static void expect_patterns(void *argument)
 	}
 }
 
+/* The MSR that gives the number of cache slices, if the model has one and a read of it faults. */
+static uint32_t faulting_slice_msr(void)
+{
+	const struct slice_register *slices = intel_slice_register(&this_cpuid);
+	uint64_t ignored;
+
+	return slices && slices->msr && !rdmsr_guarded(slices->msr, &ignored) ? slices->msr : 0;
+}
+
 /* An emulator has no box at all, but no core counters either. */
 static const char *should_have_boxes(void)
 {
-	const bool promised =
-	        uncore_missing.count && pmu_core_of(0) && !boot_cpu_model.under_hypervisor;
+	const bool promised = (uncore_missing.count || faulting_slice_msr()) && pmu_core_of(0) &&
+	                      !boot_cpu_model.under_hypervisor;
 
 	return promised ? NULL : uncore_why_absent();
 }
@@ -70,6 +80,8 @@ static bool missing_box_is_documented(void)
 UNCORE_CHECK(uncore_registers, .name = "uncore.registers", .needs = should_have_boxes,
              .about = "Every uncore counter keeps each bit of a value of its own; RDPMC agrees")
 {
+	EXPECT(!faulting_slice_msr(), "a read of MSR %#x, the number of CBo or CHA boxes, faults",
+	       faulting_slice_msr());
 	EXPECT_IF(missing_box_is_documented(), !uncore_missing.count,
 	          "the registers of %s on CPU %u fault or keep nothing; boxes left out: %u",
 	          uncore_missing.first, uncore_missing.first_cpu, uncore_missing.count);

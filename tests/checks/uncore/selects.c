@@ -3,11 +3,15 @@
 
 #include "arch/x86/smp/cpu_call.h"
 #include "arch/x86/smp/watchdog.h"
+#include "lib/cpu_models.h"
 #include "lib/random.h"
 #include "tests/checks/uncore/traffic.h"
 
 #define EVENT_AND_UMASK MASK(15, 0)
-#define IDLE_CODE 0x0f /* no event code that ends so needs counter 0 */
+#define OVF_EN_BIT 20
+#define MSR_UNC_PERF_GLOBAL_CTRL 0xe01
+#define GLOBAL_PMI_BITS (BIT(0) | MASK(31, 30)) /* PMI_SEL_CORE0, WAKE_ON_PMI, FRZ_ON_PMI */
+#define IDLE_CODE 0x0f                          /* no event code that ends so needs counter 0 */
 
 /* perf's formats also list high bits that a given part may not have. */
 static uint64_t documented_bits(const struct event_format *format)
@@ -49,6 +53,19 @@ static void try_field(const struct uncore_set *set, const struct event_format *f
 	}
 }
 
+/* No counter is enabled meanwhile, so no interrupt comes. */
+static void try_interrupt_bits(const struct uncore_set *set)
+{
+	const struct uncore_box *box = &set->pmu->box;
+	const uint64_t global = rdmsr(MSR_UNC_PERF_GLOBAL_CTRL);
+
+	for (unsigned i = 0; i < box->counters; i++)
+		try_bit(set, uncore_select_msr(box, i), OVF_EN_BIT, "OVF_EN", true);
+	for_each_bit(bit, box->type->fixed ? GLOBAL_PMI_BITS : 0)
+		try_bit(set, MSR_UNC_PERF_GLOBAL_CTRL, bit, "the control of interrupts", true);
+	wrmsr(MSR_UNC_PERF_GLOBAL_CTRL, global);
+}
+
 static void try_each_bit(void *argument)
 {
 	const struct uncore_set *set = argument;
@@ -60,6 +77,8 @@ static void try_each_bit(void *argument)
 	for_each_bit(bit, box->type->enable)
 		for (unsigned i = 0; i < box->counters; i++)
 			try_bit(set, uncore_select_msr(box, i), bit, "the enable", true);
+	if (cpu_is(&boot_cpu_model, MODELS(SKYLAKE_CLIENT_MODELS)))
+		try_interrupt_bits(set);
 }
 
 static uint64_t pattern(const struct uncore_set *set, unsigned counter)
