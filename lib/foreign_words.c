@@ -1,11 +1,11 @@
 #include "lib/foreign_words.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "lib/bits.h"
+#include "lib/spelling.h"
 
 #define MAX_NAME 16
 #define SHORT_NAME 4
@@ -47,33 +47,11 @@ bool has_foreign_form(const char *word)
 	return strcspn(word, "._/") < strcspn(word, "=");
 }
 
-static bool same(char a, char b)
-{
-	return tolower((unsigned char)a) == b;
-}
-
-/* Whether so many insertions, deletions, changes and swaps of neighbours turn one into the other.
- */
-static bool is_within(const char *typed, const char *name, unsigned slips)
-{
-	for (; *name && same(*typed, *name); name++)
-		typed++;
-	if (!*typed || !*name)
-		return strlen(typed) + strlen(name) <= slips;
-	if (!slips)
-		return false;
-	if (same(typed[1], name[0]) && name[1] && same(typed[0], name[1]) &&
-	    is_within(typed + 2, name + 2, slips - 1))
-		return true;
-	return is_within(typed + 1, name, slips - 1) || is_within(typed, name + 1, slips - 1) ||
-	       is_within(typed + 1, name + 1, slips - 1);
-}
-
 bool is_misspelling(const char *word, const char *name)
 {
 	const char *start = word + strspn(word, "-");
 	char typed[MAX_NAME];
 
 	snprintf(typed, sizeof(typed), "%.*s", (int)strcspn(start, "=:"), start);
-	return is_within(typed, name, strlen(name) > SHORT_NAME ? 2 : 1);
+	return edit_distance(typed, name) <= (strlen(name) > SHORT_NAME ? 2U : 1U);
 }

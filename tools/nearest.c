@@ -3,41 +3,14 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "lib/spelling.h"
+
 #define MOST_NAMES 3
-#define LONGEST 128
 
 struct candidate {
 	const char *name;
 	size_t distance;
 };
-
-static bool same_letter(char a, char b)
-{
-	return g_ascii_tolower(a) == g_ascii_tolower(b);
-}
-
-/* Insertions, deletions, changes, and swaps of neighbours. */
-static size_t edit_distance(const char *a, const char *b)
-{
-	const size_t rows = strnlen(a, LONGEST);
-	const size_t columns = strnlen(b, LONGEST);
-	guint8 cost[LONGEST + 1][LONGEST + 1] = {{0}};
-
-	for (size_t j = 0; j <= columns; j++)
-		cost[0][j] = j;
-	for (size_t i = 1; i <= rows; i++) {
-		cost[i][0] = i;
-		for (size_t j = 1; j <= columns; j++) {
-			cost[i][j] = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
-			cost[i][j] = MIN(cost[i][j],
-			                 cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
-			if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
-			    same_letter(a[i - 2], b[j - 1]))
-				cost[i][j] = MIN(cost[i][j], cost[i - 2][j - 2] + 1);
-		}
-	}
-	return cost[rows][columns];
-}
 
 static int compare(const void *left, const void *right)
 {

@@ -102,7 +102,7 @@ static uint64_t reset_value(const struct recording *recording)
 	       recording->counter->value_mask;
 }
 
-static uint32_t cfg_c_msr(unsigned number)
+uint32_t pebs_cfg_c_msr(unsigned number)
 {
 	return counter_value_msr(&this_counter_unit()->caps, number) + CFG_C_AFTER_COUNTER;
 }
@@ -112,7 +112,7 @@ static void configure_architectural(const struct pebs_unit *unit)
 	for_each_bit(number, unit->caps.counters) {
 		const struct recording *recording = unit->recordings[number];
 
-		wrmsr(cfg_c_msr(number),
+		wrmsr(pebs_cfg_c_msr(number),
 		      !(unit->running & BIT(number))
 		              ? 0
 		              : ARCH_BASIC | pebs_architectural_groups(recording->request.groups) |
@@ -166,7 +166,7 @@ void pebs_turn_off(const struct pebs_unit *unit)
 		return;
 	}
 	for_each_bit(number, unit->caps.counters)
-		wrmsr(cfg_c_msr(number), 0);
+		wrmsr(pebs_cfg_c_msr(number), 0);
 	wrmsr(MSR_PEBS_INDEX, 0);
 	wrmsr(MSR_PEBS_BASE, 0);
 }

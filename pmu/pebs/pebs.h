@@ -34,3 +34,6 @@ struct pebs_buffer pebs_buffer(void);
 
 /* The bit of the global status that says that the threshold was reached. */
 uint64_t pebs_status_bit(void);
+
+/* Architectural PEBS: the register that configures this counter. */
+uint32_t pebs_cfg_c_msr(unsigned number);

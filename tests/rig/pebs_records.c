@@ -27,11 +27,6 @@ const char *has_pebs_group(uint64_t group)
 	return pebs_caps()->groups & group ? NULL : "this PEBS has no adaptive records";
 }
 
-uint32_t pebs_cfg_c_msr(unsigned number)
-{
-	return counter_value_msr(&this_counter_unit()->caps, number) + CFG_C_AFTER_COUNTER;
-}
-
 uint64_t pebs_snapshot_bits(void)
 {
 	if (pebs_caps()->format == PEBS_FORMAT_ARCHITECTURAL)

@@ -13,8 +13,6 @@ const char *has_pebs(void);
 const char *has_pebs_tsc(void);
 const char *has_pebs_group(uint64_t group);
 
-uint32_t pebs_cfg_c_msr(unsigned number);
-
 /* The bits of MSR_PEBS_DATA_CFG, or of CFG_C, that this CPU has for snapshots of its counters. */
 uint64_t pebs_snapshot_bits(void);
 

@@ -115,6 +115,16 @@ refused() {
 	contains "$stderr" "tables lack this CPU"
 }
 
+@test "a log serves as its machine's dump does, for libpfm4's names and for refusals" {
+	expect 0 pmuscope run --sim zen4 --log lab.log tests=nmi.unknown
+	expect 0 pmuscope run --sim lab.log events=RETIRED_INSTRUCTIONS
+	contains "$output" RETIRED_INSTRUCTIONS
+	expect 0 pmuscope list events --cpu zen4
+	local of_profile=$output
+	expect 0 pmuscope list events --cpu lab.log
+	equal "${output//lab.log/zen4}" "$of_profile"
+}
+
 @test "--event-tables names a newer Linux's tables, and a bad folder is refused" {
 	folder=linux/tools/perf/pmu-events/arch/x86
 	mkdir -p $folder/arrowlake

@@ -93,19 +93,33 @@ static GString *dump_of(const GArray *entries, const char *path)
 	return dump;
 }
 
-GString *twin_dump(const char *path)
+static GString *dump_of_last_boot(const char *path)
 {
-	if (!is_log(path))
-		return NULL;
 	struct log *log = log_read(path);
 	GString *dump =
 	        dump_of(((struct boot_log *)log->boots->pdata[log->boots->len - 1])->entries, path);
 
 	log_free(log);
-	if (!dump->len)
+	return dump;
+}
+
+GString *twin_dump(const char *path)
+{
+	GString *dump = is_log(path) ? dump_of_last_boot(path) : NULL;
+
+	if (dump && !dump->len)
 		die("%s is a log with no CPUID in it; give the output of 'cpuid -r' on that "
-		    "machine, or "
-		    "a log of a newer kernel",
+		    "machine, or a log of a newer kernel",
 		    path);
 	return dump;
+}
+
+bool is_log_without_cpuid(const char *path)
+{
+	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || !is_log(path))
+		return false;
+
+	g_autoptr(GString) dump = dump_of_last_boot(path);
+
+	return !dump->len;
 }

@@ -2,12 +2,12 @@
 
 #include <cpuid.h>
 
-#include "lib/record.h"
 #include "pmu/counters/pure/event.h"
 #include "pmu/uncore/pure/amd_caps.h"
 #include "pmu/uncore/pure/event.h"
 #include "pmu/uncore/pure/intel_caps.h"
 #include "tools/cpu/load.h"
+#include "tools/cpu/twin.h"
 #include "tools/events/libpfm.h"
 #include "tools/events/tables.h"
 #include "tools/log/file.h"
@@ -99,19 +99,9 @@ static struct event_machine machine_of_log(const char *name)
 	return machine_of_table(name, perf_table_of(&cpu));
 }
 
-static bool is_log(const char *name)
-{
-	g_autoptr(GMappedFile) file = g_file_test(name, G_FILE_TEST_IS_REGULAR)
-	                                      ? g_mapped_file_new(name, false, NULL)
-	                                      : NULL;
-
-	return file && memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file),
-	                      RECORD_MARKER, strlen(RECORD_MARKER));
-}
-
 struct event_machine event_machine_named(const char *name)
 {
-	if (is_log(name))
+	if (is_log_without_cpuid(name))
 		return machine_of_log(name);
 
 	const CpuidDump *dump = dump_from_profile_or_file(name);
