@@ -79,6 +79,10 @@ judge() {
 		[[ -z $caught ]] || break
 		differing+=("$profile")
 	done
+	# A difference that the random guest met on one profile may be judged only on another.
+	for profile in ${seen:+$profiles}; do
+		[[ $caught || " ${differing[*]} " == *" $profile "* ]] || run_checks "$profile"
+	done
 	for profile in "${differing[@]:0:MOST_FULL_BOOTS}"; do
 		[[ $caught ]] || tests=$ALL_CHECKS run_checks "$profile"
 	done

@@ -1,6 +1,5 @@
 #include "pmu/pebs/pure/caps.h"
 
-#define CPUID_1_EDX_DS BIT(21)
 #define CPUID_1_ECX_DTES64 BIT(2)
 #define ARCH_PEBS_SUBLEAVES MASK(5, 4)
 #define FIRST_GROUPS \

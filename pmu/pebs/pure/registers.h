@@ -12,6 +12,7 @@
 #define MSR_DS_AREA 0x600       /* IA32_DS_AREA */
 #define CFG_C_AFTER_COUNTER 3   /* IA32_PMC_GPn_CFG_C and _FXm_CFG_C, from the counter's MSR */
 
+#define CPUID_1_EDX_DS BIT(21)
 #define MISC_ENABLE_PEBS_UNAVAILABLE BIT(12)
 
 #define PERF_CAPABILITIES_PEBS_TRAP BIT(6)

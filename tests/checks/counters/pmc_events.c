@@ -106,6 +106,11 @@ static bool has_offcore(void)
 	return counter_caps()->model->offcore_events[0];
 }
 
+static bool is_nehalem(void)
+{
+	return is_design("Nehalem") || is_design("Westmere");
+}
+
 static bool is_haswell(void)
 {
 	return is_design("Haswell") || is_design("Broadwell");
@@ -210,6 +215,10 @@ static const struct known_event events[] = {
         {"LLC-stores", CACHE(LL, WRITE, ACCESS), .applies = has_offcore,
          .rates = {OFTEN(store_misses), RARELY(stores)}},
 
+        {"INST_RETIRED.ANY_P", RAW(0x01c0), .applies = is_nehalem,
+         .rates = {RETIRES(chain, CHAIN_ADDITIONS + 2)}},
+        {"INST_RETIRED.PREC_DIST", RAW(0x01c0), .applies = is_haswell_or_skylake,
+         .rates = {RETIRES(chain, CHAIN_ADDITIONS + 2)}},
         {"BR_INST_RETIRED.CONDITIONAL", RAW(0x01c4), .applies = is_skylake,
          .rates = {RETIRES(untaken, 4), RETIRES(branching, 1)}},
         {"BR_INST_RETIRED.COND", RAW(0x11c4), .applies = is_cove,

@@ -142,6 +142,24 @@ static struct expected up_to_half_tag_to_retire(const struct raw_sample *sample)
 	return at_most(up_to_tag_to_retire(sample).most / 2);
 }
 
+/* A count of cycles that is even in every sample has lost its lowest bit, or stands one too high.
+ */
+static void expect_odd_counts(const struct samples *const *scenes, enum field field)
+{
+	unsigned total = 0, odd = 0;
+	uint64_t value;
+
+	for (; *scenes; scenes++)
+		for (unsigned i = 0; i < (*scenes)->count; i++)
+			if (field_value(&(*scenes)->all[i], field, &value) && value) {
+				total++;
+				odd += value & 1;
+			}
+	if (total >= 2 * SCENE_SAMPLES)
+		expect_that(odd, at_least(1), "of %u samples, the number with an odd %s", total,
+		            field_name(field));
+}
+
 CHECK(ibs_op_latencies, .name = "ibs.op.latencies", .needs = has_ibs_op,
       .about = "Miss latency rises with the distance, and lies within the time from tag to retire")
 {
@@ -149,10 +167,14 @@ CHECK(ibs_op_latencies, .name = "ibs.op.latencies", .needs = has_ibs_op,
 	                                         OP_SCENE(show_add_after_miss)};
 	const struct samples *add = sample_scene(&plain_add), *l2 = sample_load(&l2_load);
 	const struct samples *l3 = sample_load(&l3_load), *dram = sample_load(&dram_load);
+	const struct samples *waiting = sample_scene(&waiting_add);
+	const struct samples *const all[] = {add, waiting, l2, l3, dram, NULL};
 
+	expect_odd_counts(all, TAG_TO_RET);
+	expect_odd_counts(all, COMP_TO_RET);
 	expect_field(add, TAG_TO_RET, MOSTLY, between(1, MOST_DRAM_CYCLES));
 	expect_related(add, COMP_TO_RET, MOSTLY, up_to_tag_to_retire);
-	expect_set(sample_scene(&waiting_add), OFTEN, BIT(COMP_TO_RET));
+	expect_set(waiting, OFTEN, BIT(COMP_TO_RET));
 
 	expect_field(l2, DC_MISS_LAT, OFTEN, between(1, MOST_L2_CYCLES));
 	expect_field(l3, DC_MISS_LAT, OFTEN, at_least(field_median(l2, DC_MISS_LAT) + 1));

@@ -51,6 +51,16 @@ static void expect_patterns(void *argument)
 	}
 }
 
+/* Sources give a client's clock 44 bits or 48, and the driver has found out which. */
+static void expect_known_width(const struct uncore_set *set)
+{
+	const unsigned width = uncore_width(set);
+
+	if (uncore_type_of(set)->fixed)
+		EXPECT(width == 44 || width == 48, "%s: its counter has %u bits, expected 44 or 48",
+		       set->pmu->pmu.name, width);
+}
+
 /* The MSR that gives the number of cache slices, if the model has one and a read of it faults. */
 static uint32_t faulting_slice_msr(void)
 {
@@ -85,6 +95,8 @@ UNCORE_CHECK(uncore_registers, .name = "uncore.registers", .needs = should_have_
 	EXPECT_IF(missing_box_is_documented(), !uncore_missing.count,
 	          "the registers of %s on CPU %u fault or keep nothing; boxes left out: %u",
 	          uncore_missing.first, uncore_missing.first_cpu, uncore_missing.count);
+	for_each_usable_set(set)
+		expect_known_width(set);
 	for (int round = 0; round < 2; round++) {
 		inverted = round;
 		for_each_usable_set(set)
