@@ -27,10 +27,11 @@ struct counter {
 
 /* What the probe found, as masks by counter number. */
 struct counter_survey {
-	uint64_t held;      /* firmware had enabled them, so they are left alone */
-	uint64_t faulting;  /* CPUID lists them, but an access faults */
-	uint64_t forgetful; /* they do not read back what was written */
-	uint64_t dead;      /* they hold a value, but do not count */
+	uint64_t held;         /* firmware had enabled them, so they are left alone */
+	uint64_t faulting;     /* CPUID lists them, but an access faults */
+	uint64_t forgetful;    /* they do not read back what was written */
+	uint64_t dead;         /* they hold a value, but do not count */
+	uint64_t kept_by_host; /* in a guest: the others run at once only without it */
 	uint64_t boot_status;
 	bool cut_short; /* by a fault on a register that had answered before */
 };

@@ -1,6 +1,7 @@
 #include "pmu/counters/private.h"
 
 #include "arch/x86/clock/wait.h"
+#include "arch/x86/cpu/cpu.h"
 #include "arch/x86/cpu/msr.h"
 
 #define TEST_VALUE 0x5a5a
@@ -54,14 +55,25 @@ static void try_register(struct counter_driver *driver, unsigned number)
 		driver->unit.survey.faulting |= BIT(number);
 }
 
-static bool counts(const struct counter_caps *caps, unsigned number, uint64_t config)
+/* Runs them at once. `config` is for the general ones. */
+static bool all_count(const struct counter_caps *caps, uint64_t counters, uint64_t config)
 {
-	counter_write_select(number, config | SELECT_KERNEL | SELECT_ENABLE);
-	counters_enable(BIT(number));
-	spin(TEST_TURNS);
+	bool moved = true;
+
+	for_each_bit(number, counters)
+		counter_write_select(number, (counter_is_fixed(number) ? 0 : config) |
+		                                     SELECT_KERNEL | SELECT_ENABLE);
+	counters_enable(counters);
+	for_each_bit(number, counters) {
+		const uint64_t before = rdmsr(counter_value_msr(caps, number));
+
+		spin(TEST_TURNS);
+		moved &= rdmsr(counter_value_msr(caps, number)) != before;
+	}
 	counters_enable(0);
-	counter_write_select(number, 0);
-	return rdmsr(counter_value_msr(caps, number)) != TEST_VALUE;
+	for_each_bit(number, counters)
+		counter_write_select(number, 0);
+	return moved;
 }
 
 static bool lists_a_busy_event(const struct counter_caps *caps)
@@ -70,22 +82,32 @@ static bool lists_a_busy_event(const struct counter_caps *caps)
 }
 
 /* A hypervisor's filter can forbid one event, so a counter gets a second chance. */
-static bool is_alive(const struct counter_caps *caps, unsigned number)
+static bool run_together(const struct counter_caps *caps, uint64_t counters)
 {
 	static const enum hardware_event tried[] = {HARDWARE_INSTRUCTIONS, HARDWARE_CYCLES};
 	struct counter_event event;
 	struct error ignored;
 
 	/* The later fixed counters count waste, of which a plain loop may have none. */
-	if (counter_is_fixed(number))
-		return !(BIT(number) & ALWAYS_BUSY_FIXED_COUNTERS) || counts(caps, number, 0);
-	if (!lists_a_busy_event(caps))
-		return counts(caps, number, INTEL_INSTRUCTIONS);
+	counters &= GENERAL_COUNTERS | ALWAYS_BUSY_FIXED_COUNTERS;
+	if (!(counters & GENERAL_COUNTERS) || !lists_a_busy_event(caps))
+		return all_count(caps, counters, INTEL_INSTRUCTIONS);
 	for (size_t i = 0; i < ARRAY_SIZE(tried); i++)
 		if (counter_event_hardware(caps, tried[i], &event, &ignored) &&
-		    counts(caps, number, event.config))
+		    all_count(caps, counters, event.config))
 			return true;
 	return false;
+}
+
+/* The host's NMI watchdog keeps one counter, and KVM still offers its guest all of them. */
+static uint64_t kept_by_host(const struct counter_caps *caps, uint64_t alive)
+{
+	const uint64_t general = alive & GENERAL_COUNTERS;
+	const uint64_t last = BIT(63 - __builtin_clzll(general));
+
+	if (!boot_cpu_model.under_hypervisor || general == last || run_together(caps, alive))
+		return 0;
+	return run_together(caps, alive & ~last) ? last : 0;
 }
 
 static const char *why_unusable(const struct counter_survey *survey)
@@ -124,15 +146,16 @@ const char *counters_survey(struct counter_driver *driver)
 	for_each_bit(bit, driver->unit.caps.vendor == VENDOR_INTEL ? survey->boot_status : 0)
 		wrmsr_guarded(driver->unit.caps.clear_msr, BIT(bit));
 	if (!lists_a_busy_event(&driver->unit.caps) &&
-	    !is_alive(&driver->unit.caps, __builtin_ctzll(left)))
+	    !run_together(&driver->unit.caps, BIT(__builtin_ctzll(left))))
 		return "CPUID marks cycles and instructions as absent, and their codes count "
 		       "nothing";
 	for_each_bit(number, left)
-		if (!is_alive(&driver->unit.caps, number))
+		if (!run_together(&driver->unit.caps, BIT(number)))
 			survey->dead |= BIT(number);
 	left &= ~survey->dead;
 	if (!(left & GENERAL_COUNTERS))
 		return why_unusable(survey);
-	driver->unit.usable = left;
+	survey->kept_by_host = kept_by_host(&driver->unit.caps, left);
+	driver->unit.usable = left & ~survey->kept_by_host;
 	return NULL;
 }

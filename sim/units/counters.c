@@ -70,6 +70,9 @@ FAULT(wrong_rdpmc, .name = "pmc-rdpmc", .about = "RDPMC of general counter 0 or 
 FAULT(reserved_status, .name = "pmc-reserved-status",
       .about = "An overflow also sets a reserved bit of the global status", .profile = "zen4",
       .applies = has_amd_perfmon_v2);
+FAULT(watchdog, .name = "pmc-watchdog",
+      .about = "The last general counter stops while all are enabled (KVM with an NMI watchdog)",
+      .profile = "zen2", .applies = has_counters);
 FAULT(no_status, .name = "pmi-no-status", .about = "An overflow does not set its global status bit",
       .profile = "skylake", .applies = has_global_registers);
 FAULT(lost, .name = "pmi-lost", .about = "One overflow in eight raises no interrupt",
@@ -254,6 +257,19 @@ static void set_timer(struct cpu *cpu, struct counters *counters)
 	timer_set(cpu, &counters->timer, soonest);
 }
 
+/* With the fault, the host has kept one of the counters that its guest believes it has. */
+static uint64_t backed(const struct counters *counters)
+{
+	const uint32_t general = counters->present;
+
+	if (!planted(&watchdog))
+		return counters->present;
+	for_each_bit(i, general)
+		if (!(counters->all[i].select & SELECT_ENABLE))
+			return counters->present;
+	return counters->present & ~BIT(g_bit_nth_msf(general, -1));
+}
+
 void counters_update(struct cpu *cpu, struct counters *counters)
 {
 	const uint64_t allowed =
@@ -261,7 +277,7 @@ void counters_update(struct cpu *cpu, struct counters *counters)
 	uint64_t events = 0;
 
 	counters->running = counters->clocked = 0;
-	for_each_bit(i, counters->frozen || planted(&dead) ? 0 : counters->present & allowed) {
+	for_each_bit(i, counters->frozen || planted(&dead) ? 0 : backed(counters) & allowed) {
 		struct counter *counter = &counters->all[i];
 
 		if (!(counter->select & SELECT_ENABLE))

@@ -248,6 +248,17 @@ VERSION_4=(pmc.in-use pmi.status-set)
 	verdict pmc.counters skip
 }
 
+@test "a counter that the host's watchdog keeps is left alone in a guest, and is a fault elsewhere" {
+	catches pmc-watchdog pmc.group
+	for profile in zen2 zen4 skylake; do
+		boot 0 --sim $profile --guest --fault pmc-watchdog "$ALL,pmc.topdown.shares" samples=10
+		verdict pmc.group pass
+		contains "$output" "the host's NMI watchdog may hold one"
+	done
+	boot 0 --sim zen2 --guest tests=pmc.counters
+	lacks "$output" watchdog
+}
+
 @test "on a dead or absent PMU nothing passes" {
 	boot 1 --fault pmc-dead "$ALL"
 	verdict pmc.counters fail

@@ -52,6 +52,10 @@ CHECK(pmc_counters, .name = "pmc.counters", .needs = claims_counters,
 	fail_each(unit->survey.dead, "holds a value but does not count");
 	for_each_bit(number, unit->survey.held)
 		test_observe("firmware holds %s, so it is left alone", counter_name(number).text);
+	for_each_bit(number, unit->survey.kept_by_host)
+		test_observe("the counters run at once only without %s, so it is left alone; the "
+		             "host's NMI watchdog may hold one",
+		             counter_name(number).text);
 	if (has_legacy_alias(next) && rdmsr_guarded(counter_value_msr(&unit->caps, next), &ignored))
 		test_observe("counter %u is not claimed, but can be read", next);
 }
