@@ -8,7 +8,7 @@
 struct platform {
 	const char *kind;    /* hardware, hypervisor, emulator or simulator */
 	char hypervisor[13]; /* its signature, or empty */
-	char simulator[65];  /* its settings, or empty */
+	char simulator[257]; /* its settings, or empty */
 };
 
 struct platform platform_detect(void);

@@ -11,7 +11,6 @@
 #include "sim/machine/profile.h"
 
 #define EXIT_USAGE 2
-#define DEFAULT_DELAY 60
 #define MOST_DELAY 1000000
 #define LEAST_MIB 32
 #define MOST_MIB 65536

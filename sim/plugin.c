@@ -239,6 +239,7 @@ int qemu_plugin_install(uint64_t id, const void *info G_GNUC_UNUSED, int argc, c
 	machine_describe(description);
 	machine.options = (struct options){
 	        .name = g_strdup(g_environ_getenv(arguments, "name")),
+	        .disturb = g_strdup(g_environ_getenv(arguments, "disturb")),
 	        .fault = fault_find(g_environ_getenv(arguments, "fault")),
 	        .seed = number(arguments, "seed"),
 	        .noisy = number(arguments, "noisy"),
@@ -247,9 +248,8 @@ int qemu_plugin_install(uint64_t id, const void *info G_GNUC_UNUSED, int argc, c
 	        .delay = number(arguments, "delay"),
 	        .node_bytes = number(arguments, "node-mib") << 20,
 	};
-	if (g_environ_getenv(arguments, "disturb"))
-		disturbances_parse(machine.options.disturbances,
-		                   g_environ_getenv(arguments, "disturb"));
+	if (machine.options.disturb)
+		disturbances_parse(machine.options.disturbances, machine.options.disturb);
 	if (g_environ_getenv(arguments, "stats-fd"))
 		qemu_plugin_register_atexit_cb(id, write_stats,
 		                               fdopen(number(arguments, "stats-fd"), "w"));

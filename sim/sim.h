@@ -182,8 +182,10 @@ struct cpu {
 	uint64_t random;
 };
 
+#define DEFAULT_DELAY 60
+
 struct options {
-	const char *name; /* of the machine, for its signature */
+	const char *name, *disturb; /* the machine and the disturbances, for the signature */
 	const struct fault *fault;
 	uint64_t seed;
 	bool noisy, x2apic_locked, stats;

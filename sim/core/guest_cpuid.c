@@ -9,7 +9,7 @@
 #include "sim/machine/leaves.h"
 
 #define SIGNATURE_LEAF 0x40000000U
-#define TEXT_LEAVES 4
+#define TEXT_LEAVES 16
 #define KVM_LEAF 0x40000100U
 #define KVM_FEATURE_STEAL_TIME BIT(5)
 #define CRYSTAL_MHZ 1000 /* the rate of QEMU's APIC timer */
@@ -122,12 +122,18 @@ static struct leaf signature(unsigned index)
 {
 	const struct options *options = &machine.options;
 	uint32_t words[1 + TEXT_LEAVES][4] = {{SIGNATURE_LEAF + TEXT_LEAVES}};
+	g_autoptr(GString) text = g_string_new(NULL);
 
 	memcpy(&words[0][1], "pmuscope-sim", sizeof(uint32_t[3]));
-	snprintf((char *)words + sizeof(words[0]), sizeof(words) - sizeof(words[0]),
-	         "%.24s seed=%" PRIu64 "%s%s%s%s", options->name, options->seed,
-	         options->noisy ? " noisy" : "", is_guest(machine.cpus) ? " guest" : "",
-	         options->fault ? " " : "", options->fault ? options->fault->name : "");
+	g_string_printf(text, "%.24s seed=%" PRIu64 "%s%s", options->name, options->seed,
+	                options->noisy ? " noisy" : "", is_guest(machine.cpus) ? " guest" : "");
+	if (options->fault)
+		g_string_append_printf(text, " %s", options->fault->name);
+	if (options->delay != DEFAULT_DELAY)
+		g_string_append_printf(text, " delay=%u", options->delay);
+	if (options->disturb)
+		g_string_append_printf(text, " disturb=%s", options->disturb);
+	g_strlcpy((char *)words + sizeof(words[0]), text->str, sizeof(words) - sizeof(words[0]));
 	return (struct leaf){
 	        .eax = words[index][0], words[index][1], words[index][2], words[index][3]};
 }

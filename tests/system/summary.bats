@@ -32,11 +32,14 @@ fits_a_screen() {
 }
 
 @test "a failure is shown whole, with a command that repeats it alone" {
-	expect 1 pmuscope run --fault ibs-op-linear --seed 5 tests=nmi.latch,ibs.op.address --log run.log
+	expect 1 pmuscope run --fault ibs-op-linear --seed 5 --delay 900 --noisy --disturb smi:5:900000 tests=nmi.latch,ibs.op.address --log run.log
 	contains "$output" "$(pmuscope report run.log --format json | jq -r '.tests[1].reason')"
 	read -ra again < <(sed -z 's/\\\n//g' <<<"$output" | sed -n 's/^ *again: //p')
 	expect 1 "${again[@]}" --format json
-	holds '[.tests[] | .name, .verdict] == ["ibs.op.address", "fail"] and (.machine.simulator | contains("seed=5"))'
+	holds '[.tests[] | .name, .verdict] == ["ibs.op.address", "fail"]'
+	holds '.machine.simulator == "zen4 seed=5 noisy ibs-op-linear delay=900 disturb=smi:5:900000"'
+	expect 1 pmuscope run --fault pmc-dead --guest tests=pmc.counters
+	contains "$output" "again: pmuscope run --sim skylake --guest --fault pmc-dead tests=pmc.counters"
 }
 
 @test "text from a log stays text in the command" {

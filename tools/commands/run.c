@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "lib/catalog.h"
 #include "tools/boot/grub.h"
 #include "tools/command.h"
 #include "tools/cpu/load.h"
@@ -10,6 +11,7 @@
 #include "tools/live/kvm_probe.h"
 
 #define SILENCE_SECONDS 60
+#define PROGRESS_SECONDS 10
 #define MOST_BOOTS 1000
 #define SIMULATOR_SLOWNESS 5
 #define SAMPLES_IN_A_SILENCE 50000
@@ -135,12 +137,15 @@ static char *temporary_image(const struct kernel *kernel, const char *line)
 	return memory_file(iso);
 }
 
-/* A measurement prints nothing while it runs. */
+/* A measurement prints nothing while it runs. Soaks and profiles report their progress. */
 static uint64_t default_silence(const struct guest *guest, const struct options *options)
 {
+	const uint64_t duration = options->duration_ns / 1000000000;
 	const uint64_t seconds =
 	        SILENCE_SECONDS * max_u64(options->samples / SAMPLES_IN_A_SILENCE, 1) +
-	        2 * options->duration_ns / 1000000000;
+	        2 * (catalog_selects(options->tests ?: "*", "uncore.bandwidth")
+	                     ? duration
+	                     : min_u64(duration, PROGRESS_SECONDS));
 
 	return guest->simulator ? seconds * SIMULATOR_SLOWNESS : seconds;
 }

@@ -15,20 +15,27 @@ static void add_flag(GPtrArray *words, const char *flag, const char *value)
 	add(words, value);
 }
 
-/* The settings are "MACHINE seed=N [noisy] [guest] [FAULT]". */
+/* The settings are "MACHINE seed=N [noisy] [guest] [FAULT] [delay=N] [disturb=LIST]". */
 static void add_simulator(GPtrArray *words, const char *settings)
 {
+	static const char *const switches[] = {"noisy", "guest", NULL};
+	static const char *const valued[] = {"seed", "delay", "disturb", NULL};
 	g_auto(GStrv) parts = g_strsplit(settings, " ", 0);
 
 	for (char **part = parts; *part; part++) {
+		g_auto(GStrv) setting = g_strsplit(*part, "=", 2);
+		g_autofree char *flag = g_strconcat("--", setting[0], NULL);
+
 		if (part == parts)
 			add_flag(words, "--sim", *part);
-		else if (g_str_equal(*part, "noisy"))
-			add(words, "--noisy");
-		else if (g_str_has_prefix(*part, "seed=") && !g_str_equal(*part, "seed=1"))
-			add_flag(words, "--seed", *part + strlen("seed="));
-		else if (!strchr(*part, '=') && !g_str_equal(*part, "guest"))
+		else if (!**part || g_str_equal(*part, "seed=1"))
+			continue;
+		else if (g_strv_contains(switches, *part))
+			add(words, flag);
+		else if (!setting[1])
 			add_flag(words, "--fault", *part);
+		else if (g_strv_contains(valued, setting[0]))
+			add_flag(words, flag, setting[1]);
 	}
 }
 
