@@ -42,6 +42,7 @@ CHECKS='tests=pebs.*,pmc.topdown.shares,-pebs.race'
 	catches pebs-ring-leak pebs.rings
 	catches pebs-wrong-address pebs.address
 	catches pebs-wrong-ip pebs.ip
+	catches pebs-wrong-ip pebs.mispredict
 	catches pebs-wrong-registers pebs.registers
 	catches pebs-wrong-size pebs.adaptive
 	catches pebs-wrong-source pebs.source

@@ -12,6 +12,7 @@
 #define METRICS PERF_CAPABILITIES_METRICS
 #define PEBS (PERF_CAPABILITIES_PEBS_TRAP | PERF_CAPABILITIES_PEBS_FORMAT)
 #define BASELINE PERF_CAPABILITIES_PEBS_BASELINE
+#define TIMING PERF_CAPABILITIES_PEBS_TIMING
 #define PEBS_FIELDS (PEBS | PERF_CAPABILITIES_PEBS_ARCH_REGS | BASELINE)
 #define LOW_FIELDS (LBR | PEBS_FIELDS | FULL_WIDTH | METRICS)
 
@@ -26,6 +27,7 @@ static const struct {
         {"FW_WRITE", FULL_WIDTH},
         {"PEBS_BASELINE", BASELINE},
         {"PERF_METRICS_AVAILABLE", METRICS},
+        {"PEBS_TIMING_INFO", TIMING},
 };
 
 /* Only the fields that were read from real parts, or that Linux prints as it boots on them. */
@@ -33,7 +35,9 @@ static const struct promise {
 	const enum model_name *models;
 	uint64_t value, known;
 } promises[] = {
-        {MODELS(INTEL_PENRYN), 0x0040, PEBS | FULL_WIDTH},
+        {MODELS(INTEL_PENRYN), 0x10c2, LOW_FIELDS},
+        {MODELS(BONNELL_MODELS), 0x00c1, LOW_FIELDS},
+        {MODELS(INTEL_SILVERMONT), 0x32c1, LOW_FIELDS},
         {MODELS(NEHALEM_MODELS, WESTMERE_MODELS), 0x0143, LBR | PEBS | BASELINE | FULL_WIDTH},
         {MODELS(INTEL_SANDY_BRIDGE, INTEL_SANDY_BRIDGE_X, INTEL_IVY_BRIDGE, INTEL_IVY_BRIDGE_X),
          0x21c3, LOW_FIELDS},
@@ -48,8 +52,9 @@ static const struct promise {
         {MODELS(INTEL_ALDER_LAKE, INTEL_ALDER_LAKE_L, INTEL_RAPTOR_LAKE, INTEL_RAPTOR_LAKE_P,
                 INTEL_RAPTOR_LAKE_S),
          0x6440, PEBS | BASELINE | FULL_WIDTH},
-        {MODELS(INTEL_LUNAR_LAKE, INTEL_ARROW_LAKE), 0xe640,
-         PEBS | BASELINE | FULL_WIDTH | METRICS},
+        {MODELS(METEOR_LAKE_MODELS), 0x26440, PEBS | BASELINE | FULL_WIDTH | TIMING},
+        {MODELS(INTEL_LUNAR_LAKE, INTEL_ARROW_LAKE), 0x2e640,
+         PEBS | BASELINE | FULL_WIDTH | METRICS | TIMING},
         {MODELS(INTEL_PANTHER_LAKE), 0xaf00, PERF_CAPABILITIES_PEBS_FORMAT | FULL_WIDTH | METRICS},
 };
 
@@ -65,7 +70,9 @@ static struct promise promise_of_this_core(void)
 		promise.known |= LBR;
 	}
 	if (!(cpuid(1, 0).edx & CPUID_1_EDX_DS))
-		promise.known &= ~PEBS_FIELDS;
+		promise.known &= ~(PEBS_FIELDS | TIMING);
+	if (counter_caps()->model->small)
+		promise.known &= ~TIMING;
 	if (!(counter_caps()->counters & FIXED_COUNTER(3)))
 		promise.known &= ~METRICS;
 	return promise;

@@ -5,7 +5,6 @@
 #include "pmu/branch/branch.h"
 #include "tests/rig/counter_registers.h"
 
-#define MSR_INTEL_GLOBAL_STATUS_SET 0x391
 #define MSR_AMD_GLOBAL_STATUS_SET 0xc0000303
 #define STATUS_INTEL_ARCH_PEBS BIT(54)
 

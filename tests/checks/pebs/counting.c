@@ -4,6 +4,7 @@
 #include "arch/x86/cpu/user.h"
 #include "kernel/test.h"
 #include "pmu/branch/branch.h"
+#include "tests/rig/counter_registers.h"
 #include "tests/rig/pebs_records.h"
 
 #define PERIOD 10007
@@ -77,6 +78,13 @@ CHECK(pebs_rings, .name = "pebs.rings", .needs = has_pebs,
 	expect_one_ring(false);
 }
 
+/* Up to format 2 a record has the whole status. Later ones must leave other overflows out. */
+static void set_status(uint64_t counters, bool set)
+{
+	if (counter_caps()->version >= 4 && !is_guest())
+		wrmsr(set ? MSR_INTEL_GLOBAL_STATUS_SET : counter_caps()->clear_msr, counters);
+}
+
 /* Tolerance: events pass between a wrap and its record. A clock is only sure to come round twice.
  */
 static void expect_records_of(unsigned number)
@@ -84,10 +92,13 @@ static void expect_records_of(unsigned number)
 	const bool is_clock = number > FIRST_FIXED_COUNTER;
 	const struct event_attr attr = pebs_counter_attr(number, is_clock ? PERIOD : SHORT_PERIOD);
 	const struct counter_name name = counter_name(number);
+	const uint64_t bystander = this_counter_unit()->usable & ~BIT(number);
 	struct event *event = open_here(attr);
 
 	event_start(event);
+	set_status(bystander, true);
 	pebs_loop(is_clock ? 4 * PERIOD : pebs_turns_for(&attr, 4 * PERIODS * SHORT_PERIOD));
+	set_status(bystander, false);
 	event_stop(event);
 	if (number <= LAST_BUSY_COUNTER)
 		expect_that(ring_count(&event->ring),

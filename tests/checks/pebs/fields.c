@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "kernel/test.h"
-#include "tests/rig/pebs_records.h"
+#include "tests/checks/pebs/scene.h"
 
 #define PERIOD 1009
 #define RECORDS 100
@@ -110,4 +110,23 @@ CHECK(pebs_tsc, .name = "pebs.tsc", .needs = has_pebs_tsc,
 	for (size_t i = 0; i < records->count; last = records->at[i++].tsc)
 		require_that(records->at[i].tsc, between(last + 1, records->ended),
 		             "the TSC of record %zu", i);
+}
+
+static const char *has_precise_misses(void)
+{
+	if (has_pebs() || pebs_is_exact(pebs_caps()))
+		return has_pebs();
+	return "before format 2, a record does not name a branch";
+}
+
+/* Starting and stopping mispredict too, so half is asked. */
+CHECK(pebs_mispredict, .name = "pebs.mispredict", .needs = has_precise_misses,
+      .about = "Precise samples of mispredictions name a known loop's one random branch")
+{
+	const struct event_attr attr = {.type = EVENT_TYPE_HARDWARE,
+	                                .config = HARDWARE_BRANCH_MISSES};
+	const struct scene scene = {SHOW(show_random_branch), .address = hot_word()};
+
+	expect_that(sample_accesses(attr, scene)->count, at_least(SCENE_SAMPLES / 2),
+	            "the number of samples of mispredictions at a random branch");
 }

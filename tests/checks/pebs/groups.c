@@ -141,10 +141,10 @@ static unsigned add_counter(struct event *leader, uint64_t config, uint64_t coun
 	return counter_of(event)->number;
 }
 
-static void expect_snapshots(bool metrics)
+static void expect_snapshots(unsigned general, bool metrics)
 {
 	struct event *event = open_with(PEBS_GROUP_REGISTERS, LONG_PERIOD);
-	const uint64_t counters = BIT(add_counter(event, 0xc4, GENERAL_COUNTERS)) |
+	const uint64_t counters = BIT(add_counter(event, 0xc4, BIT(general))) |
 	                          BIT(add_counter(event, 0xc0, FIXED_COUNTERS));
 	const unsigned values = metrics ? 4 : 2;
 
@@ -201,7 +201,10 @@ static const char *has_snapshots(void)
 CHECK(pebs_snapshots, .name = "pebs.snapshots", .needs = has_snapshots,
       .about = "A record holds the chosen counters, to within 2% of a period, and the metrics")
 {
-	expect_snapshots(false);
+	const uint64_t general = this_counter_unit()->usable & GENERAL_COUNTERS;
+
+	for_each_bit(number, general)
+		expect_snapshots(number, false);
 	if (pebs_snapshot_bits() & (PEBS_GROUP_METRICS | ARCH_METRICS) && topdown_has_metrics())
-		expect_snapshots(true);
+		expect_snapshots(__builtin_ctzll(general), true);
 }

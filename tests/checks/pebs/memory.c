@@ -2,6 +2,7 @@
 #include "lib/stats.h"
 #include "tests/checks/pebs/scene.h"
 
+#define ALL_STORES 0x82d0
 #define BETWEEN_L2_AND_RAM 64 /* cycles */
 #define RETIRE_PERIOD 257
 #define RETIRE_RECORDS 16
@@ -13,6 +14,11 @@ static const char *has_any_address(void)
 	return !has_load_latency() || (pebs_caps()->model->has_data_address && has_data_addresses())
 	               ? NULL
 	               : "this PEBS records no data address";
+}
+
+static struct event_attr raw_event(uint64_t config)
+{
+	return (struct event_attr){.type = EVENT_TYPE_RAW, .config = config};
 }
 
 /* Starting and stopping make accesses too, so half is asked of the IP, and all of the address. */
@@ -43,10 +49,10 @@ CHECK(pebs_address, .name = "pebs.address", .needs = has_any_address,
 {
 	const struct scene load = {SHOW(show_load_8)}, store = {SHOW(show_store_8)};
 
-	if (pebs_caps()->model->has_data_address)
-		expect_address("all loads",
-		               (struct event_attr){.type = EVENT_TYPE_RAW, .config = ALL_LOADS},
-		               load);
+	if (pebs_caps()->model->has_data_address) {
+		expect_address("all loads", raw_event(ALL_LOADS), load);
+		expect_address("all stores", raw_event(ALL_STORES), store);
+	}
 	expect_address("mem-loads", mem_loads(0), load);
 	expect_address("mem-stores", mem_stores(), store);
 }

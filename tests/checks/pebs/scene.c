@@ -22,6 +22,8 @@ static void take_samples(struct event *event, const struct scene *scene, struct 
 	for_each_sample(sample, &event->ring) {
 		if (!is_at(sample, scene->instruction)) {
 			seen->elsewhere++;
+		} else if (pebs_event_of(event)->memory == MEMORY_NONE) {
+			seen->count++;
 		} else if (seen->count < SCENE_SAMPLES) {
 			seen->addresses[seen->count] = pebs_sample_address(event, sample);
 			seen->at[seen->count++] = pebs_sample_access(event, sample);
