@@ -4,4 +4,5 @@ SEEDS ?= 1 2 3
 
 .PHONY: delay-sweep
 delay-sweep: all sim
-	@PROFILES='$(PROFILES)' DELAYS='$(DELAYS)' SEEDS='$(SEEDS)' tests/delays/sweep.sh $(BUILD) $(OPTIONS)
+	@PROFILES='$(PROFILES)' DELAYS='$(DELAYS)' SEEDS='$(SEEDS)' JOBS='$(JOBS)' \
+		tests/delays/sweep.sh $(BUILD) $(OPTIONS)

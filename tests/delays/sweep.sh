@@ -3,29 +3,32 @@
 # with each of $SEEDS. A healthy machine must pass, so it lists what fails, and keeps those logs.
 set -euo pipefail
 
-pmuscope=$1/pmuscope
-logs=$1/delay-sweep
+export pmuscope=$1/pmuscope logs=$1/delay-sweep
 shift
-boots=0
-failures=0
+
+# boot "PROFILE DELAY SEED" [KERNEL-OPTION...]
+boot() {
+	local profile delay seed log report
+	read -r profile delay seed <<<"$1"
+	log=$logs/$profile-$delay-$seed.log
+	if report=$("$pmuscope" run --sim "$profile" --noisy --delay "$delay" --seed "$seed" \
+		--timeout 3600 --format tap --log "$log" samples=10 "${@:2}" 2>&1); then
+		echo "ok: $profile, delay $delay, seed $seed"
+		rm "$log"
+	else
+		printf '%s\n' "FAILED: $profile, delay $delay, seed $seed; see $log" \
+			"$(grep -A3 -E '^(not ok|Bail out|pmuscope)' <<<"$report")"
+	fi
+}
+export -f boot
 
 mkdir -p "$logs"
-for profile in ${PROFILES:-$("$pmuscope" list profiles | cut -d' ' -f1)}; do
-	for delay in $DELAYS; do
-		for seed in $SEEDS; do
-			log=$logs/$profile-$delay-$seed.log
-			boots=$((boots + 1))
-			if report=$("$pmuscope" run --sim "$profile" --noisy --delay "$delay" --seed "$seed" \
-				--timeout 3600 --format tap --log "$log" samples=10 "$@" 2>&1); then
-				echo "ok: $profile, delay $delay, seed $seed"
-				rm "$log"
-			else
-				echo "FAILED: $profile, delay $delay, seed $seed; see $log"
-				grep -A3 -E '^(not ok|Bail out|pmuscope)' <<<"$report" || true
-				failures=$((failures + 1))
-			fi
+for seed in $SEEDS; do
+	for profile in ${PROFILES:-$("$pmuscope" list profiles | cut -d' ' -f1)}; do
+		for delay in $DELAYS; do
+			echo "$profile $delay $seed"
 		done
 	done
-done
-echo "$failures of $boots boots failed"
-((failures == 0))
+done | xargs -P "${JOBS:-$(nproc)}" -I BOOT bash -c 'boot "$@"' - BOOT "$@" |
+	awk '{ print; fflush() } /^ok: / { passed++ } /^FAILED: / { failed++ }
+		END { print failed + 0 " of " passed + failed " boots failed"; exit failed || !passed }'
