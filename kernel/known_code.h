@@ -21,6 +21,9 @@ void workload_load(uint64_t turns, const void *address);
 void workload_store(uint64_t turns, void *address);
 extern const char workload_load_access[], workload_store_access[];
 
+/* Links the buffer's cache lines into one cycle, in an order that no prefetcher can guess. */
+void workload_link_chain(void *buffer, size_t size);
+
 /* Follows a chain of pointers, and returns where it got to. Each step is 3 instructions. */
 void *workload_chase(uint64_t steps, void *start);
 

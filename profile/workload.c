@@ -1,33 +1,13 @@
 #include "profile/workload.h"
 
 #include "arch/x86/firmware/numa.h"
-#include "arch/x86/smp/watchdog.h"
 #include "kernel/test.h"
-#include "lib/random.h"
 #include "profile/code/call.h"
 
 #define STEP_INSTRUCTIONS 20000
 #define MIXED_STEPS UINT64_C(25)
 #define LEAST_BUFFER MIB
 #define MIXED_BUFFER (4 * MIB)
-
-void workload_link_chain(void *buffer, size_t size)
-{
-	struct line {
-		struct line *next;
-	} __attribute__((aligned(CACHE_LINE))) *lines = buffer;
-	uint64_t seed = size;
-
-	/* Each line goes into the cycle behind a random earlier one. */
-	lines[0].next = &lines[0];
-	for (size_t i = 1; i < size / CACHE_LINE; i++) {
-		struct line *earlier = &lines[random_below(&seed, i)];
-
-		lines[i].next = earlier->next;
-		earlier->next = &lines[i];
-		watchdog_feed();
-	}
-}
 
 /* Twice the L3, so that most accesses miss it; or as near to that as memory allows. */
 static void borrow_buffer(struct workload *workload)

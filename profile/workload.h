@@ -1,4 +1,4 @@
-/* The workloads that `workload=` names, in short steps, and the pointer chains that they chase. */
+/* The workloads that `workload=` names, in short steps. */
 #pragma once
 
 #include "kernel/known_code.h"
@@ -27,6 +27,3 @@ void workload_open_benchmark(struct workload *workload, const struct code_benchm
 
 /* About 20,000 instructions. A call is never split, so it returns how many steps this one was. */
 uint64_t workload_step(struct workload *workload);
-
-/* Links the buffer's cache lines into one cycle, in an order that no prefetcher can guess. */
-void workload_link_chain(void *buffer, size_t size);

@@ -7,8 +7,9 @@ MUTANTS := $(patsubst tests/mutations/%.patch,$(BUILD)/mutants/%.elf,$(wildcard 
 .PHONY: test test-system lint lint-format lint-shell lint-nmi lint-includes lint-pmu-calls
 test: test-unit test-system
 
+# Some tests only wait, so there are more jobs than CPUs.
 test-system: all sim $(MUTANTS) | test-unit
-	@MAKEFLAGS= bats --tap --timing --print-output-on-failure --jobs $$(nproc) $(TESTS)
+	@MAKEFLAGS= bats --tap --timing --print-output-on-failure --jobs $$(($$(nproc) * 2)) $(TESTS)
 
 lint: lint-format lint-shell lint-nmi lint-includes lint-pmu-calls $(patsubst %,tidy/%,$(filter %.c,$(FILES)))
 

@@ -10,7 +10,7 @@ shift
 boot() {
 	local profile delay seed log report
 	read -r profile delay seed <<<"$1"
-	log=$logs/$profile-$delay-$seed.log
+	log=$logs/${profile##*/}-$delay-$seed.log
 	if report=$("$pmuscope" run --sim "$profile" --noisy --delay "$delay" --seed "$seed" \
 		--timeout 3600 --format tap --log "$log" samples=10 "${@:2}" 2>&1); then
 		echo "ok: $profile, delay $delay, seed $seed"

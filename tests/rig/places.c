@@ -3,8 +3,8 @@
 #include "arch/x86/firmware/numa.h"
 #include "arch/x86/memory/pages.h"
 #include "arch/x86/smp/cpu_call.h"
+#include "kernel/known_code.h"
 #include "kernel/test.h"
-#include "profile/workload.h"
 
 #define RESET_VECTOR 0xfffffff0
 

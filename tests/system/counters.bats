@@ -61,7 +61,8 @@ VERSION_4=(pmc.in-use pmi.status-set)
 @test "the checks pass on Intel's versions 1 to 5" {
 	local old=("${HYBRID[@]}" "${AMD[@]}" pmc.slots)
 	variant skylake eax=0x07300404 eax=0x07300401
-	passes_but variant.cpuid "${old[@]}" "${GLOBALS[@]}" "${VERSION_4[@]}" pmi.freeze pmc.reference-cycles
+	passes_but variant.cpuid "${old[@]}" "${GLOBALS[@]}" "${VERSION_4[@]}" pmi.freeze pmc.reference-cycles \
+		pmc.capabilities
 	passes_but penryn "${old[@]}" "${VERSION_4[@]}" pmc.smt-leak pmc.aliases msr.switches
 	passes_but nehalem "${old[@]}" "${VERSION_4[@]}" pmc.smt-leak pmc.aliases pmc.loads
 	passes_but haswell "${old[@]}" "${VERSION_4[@]}"

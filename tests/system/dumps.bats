@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# CPUID dumps, ours and any real machines' in CPU_DUMPS, boot on the simulator and run every test.
+# CPUID dumps, ours and any real machines' in CPU_DUMPS, boot on the simulator and run every test
+# but the race sweeps. `make delay-sweep PROFILES=FILE...` runs those too.
 # shellcheck disable=SC2154 # bats sets output and stderr
 load common
 
@@ -10,7 +11,7 @@ boots_each() {
 	number "${#dumps[@]}" '>' 0
 	for dump in "${dumps[@]}"; do
 		echo "booting $dump"
-		boot 0 --sim "$dump" samples=5
+		boot 0 --sim "$dump" samples=5 'tests=-*race*'
 		holds '.complete and (.tests | length > 70)'
 		verdict pmi.period pass
 		lacks "$output" "unknown NMIs arrived"

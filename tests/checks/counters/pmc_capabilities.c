@@ -80,10 +80,13 @@ static struct promise promise_of_this_core(void)
 
 static const char *has_own_capabilities(void)
 {
-	if (has_intel_counters() || (counter_caps()->has_capabilities_msr && !is_guest()))
+	if (has_intel_counters())
 		return has_intel_counters();
-	return is_guest() ? "a hypervisor chooses what a guest's IA32_PERF_CAPABILITIES offers"
-	                  : "this CPU has no IA32_PERF_CAPABILITIES";
+	if (is_guest())
+		return "a hypervisor chooses what a guest's IA32_PERF_CAPABILITIES offers";
+	if (!counter_caps()->has_capabilities_msr)
+		return "this CPU has no IA32_PERF_CAPABILITIES";
+	return counter_caps()->version >= 2 ? NULL : "no model with perfmon version 1 is on record";
 }
 
 CHECK(pmc_capabilities, .name = "pmc.capabilities", .needs = has_own_capabilities,
