@@ -19,6 +19,9 @@ FAULT(no_invert, .name = "pmc-no-invert", .about = "The invert bit of a select i
 FAULT(no_edge, .name = "pmc-no-edge", .about = "The edge bit of a select is ignored",
       .profile = "zen4", .applies = has_counters);
 
+FAULT(one_offcore, .name = "pmc-one-offcore", .profile = "skylake", .applies = has_intel_perfmon,
+      .about = "Both offcore response events follow the second response register");
+
 struct row {
 	uint16_t code;
 	uint8_t umask; /* 0 for any */
@@ -154,7 +157,7 @@ uint64_t intel_events(uint64_t select, const uint64_t offcore[2])
 	switch (select & (SELECT_UMASK | SELECT_EVENT)) {
 	case 0x01b7:
 	case 0x012a:
-		return offcore_events(offcore[0]);
+		return offcore_events(offcore[planted(&one_offcore)]);
 	case 0x01bb:
 	case 0x02b7:
 	case 0x012b:

@@ -16,6 +16,8 @@ struct ds_pebs {
 
 FAULT(overruns, .name = "pebs-overrun", .profile = "skylake", .applies = has_pebs,
       .about = "A full buffer takes one more record, past its end");
+FAULT(one_reset, .name = "pebs-wrong-reset", .profile = "skylake", .applies = has_pebs,
+      .about = "General counter 3 reloads from the reset value of counter 2");
 FAULT(early_interrupt, .name = "pebs-empty-pmi", .profile = "sapphirerapids", .applies = has_pebs,
       .about = "One assist in four writes no record, and signals the threshold (KVM)");
 
@@ -82,6 +84,8 @@ enum pebs_outcome pebs_store(struct cpu *cpu, struct pebs *pebs, struct pebs_rec
 
 uint64_t pebs_reset_value(const struct pebs *pebs, unsigned counter)
 {
+	counter = planted(&one_reset) && counter == 3 ? 2 : counter;
+
 	const uint64_t fixed = pebs->model.format >= 5 ? DS_FIXED_RESETS_FROM_5 : DS_FIXED_RESETS;
 	const uint64_t offset = counter < FIRST_FIXED
 	                                ? DS_GENERAL_RESETS + sizeof(uint64_t) * counter

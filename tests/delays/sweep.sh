@@ -29,6 +29,7 @@ for seed in $SEEDS; do
 			echo "$profile $delay $seed"
 		done
 	done
-done | xargs -P "${JOBS:-$(nproc)}" -I BOOT bash -c 'boot "$@"' - BOOT "$@" |
-	awk '{ print; fflush() } /^ok: / { passed++ } /^FAILED: / { failed++ }
-		END { print failed + 0 " of " passed + failed " boots failed"; exit failed || !passed }'
+done | xargs -P "${JOBS:-$(nproc)}" -I BOOT bash -c 'boot "$@"' - BOOT "$@" | tee "$logs/results.txt"
+failures=$(grep -c '^FAILED: ' "$logs/results.txt" || true)
+echo "$failures of $(grep -cE '^(ok|FAILED): ' "$logs/results.txt") boots failed"
+((failures == 0))

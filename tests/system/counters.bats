@@ -181,6 +181,7 @@ VERSION_4=(pmc.in-use pmi.status-set)
 	catches pmc-no-invert pmc.threshold
 	catches pmc-no-edge pmc.edge
 	catches pmc-guest-in-host pmc.guest-only
+	catches pmc-one-offcore pmc.event-codes
 	catches pmc-reference-is-core pmc.reference-cycles --noisy
 	catches pmc-slow-cycles pmc.slots --sim sapphirerapids
 	catches pmc-irperf-always pmc.irperf

@@ -44,6 +44,7 @@ CHECKS='tests=pebs.*,pmc.topdown.shares,-pebs.race'
 	catches pebs-wrong-ip pebs.ip
 	catches pebs-wrong-ip pebs.mispredict
 	catches pebs-wrong-registers pebs.registers
+	catches pebs-wrong-reset pebs.counters
 	catches pebs-wrong-size pebs.adaptive
 	catches pebs-wrong-source pebs.source
 	catches pebs-wrong-tsc pebs.tsc

@@ -35,6 +35,7 @@ static const struct promise {
 	const enum model_name *models;
 	uint64_t value, known;
 } promises[] = {
+        {MODELS(INTEL_MEROM), 0x0082, FULL_WIDTH | BASELINE | METRICS},
         {MODELS(INTEL_PENRYN), 0x10c2, LOW_FIELDS},
         {MODELS(BONNELL_MODELS), 0x00c1, LOW_FIELDS},
         {MODELS(INTEL_SILVERMONT), 0x32c1, LOW_FIELDS},

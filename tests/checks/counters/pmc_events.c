@@ -68,6 +68,7 @@ struct known_event {
 	bool (*applies)(void); /* NULL: wherever the driver has an encoding */
 	/* Optional: it is opened first, so that it takes the first offcore response register. */
 	const struct event_attr *beside;
+	bool comes_first;     /* then `beside` takes the second register instead */
 	struct rate rates[3]; /* code in which it happens, then code in which it must differ */
 };
 
@@ -208,6 +209,10 @@ static const struct known_event events[] = {
          .beside = &llc_stores, .rates = {OFTEN(misses), RARELY(loads)}},
         {"LLC-stores, beside LLC-loads", CACHE(LL, WRITE, ACCESS), .applies = has_offcore,
          .beside = &llc_loads, .rates = {RARELY(misses)}},
+        {"LLC-loads, before LLC-stores", CACHE(LL, READ, ACCESS), .applies = has_offcore,
+         .beside = &llc_stores, .comes_first = true, .rates = {OFTEN(misses), RARELY(loads)}},
+        {"LLC-stores, before LLC-loads", CACHE(LL, WRITE, ACCESS), .applies = has_offcore,
+         .beside = &llc_loads, .comes_first = true, .rates = {RARELY(misses)}},
         {"LLC-loads", CACHE(LL, READ, ACCESS), .applies = has_offcore, .rates = {OFTEN(misses)}},
         /* Which bits of the mask stand for this machine's memory depends on how it is wired. */
         {"LLC-load-misses", CACHE(LL, READ, MISS), .applies = has_offcore,
@@ -346,9 +351,12 @@ static void check_event(const struct known_event *known)
 	if (known->applies && !known->applies())
 		return;
 
+	const unsigned cpu = this_cpu_number();
+	struct event *first =
+	        known->comes_first ? event_open(&known->attr, cpu, NULL, &ignored) : NULL;
 	struct event *beside =
-	        known->beside ? event_open(known->beside, this_cpu_number(), NULL, &ignored) : NULL;
-	struct event *leader = open_everywhere(known, beside);
+	        known->beside ? event_open(known->beside, cpu, first, &ignored) : NULL;
+	struct event *leader = first ?: open_everywhere(known, beside);
 
 	if (!leader)
 		return;

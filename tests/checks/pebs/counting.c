@@ -90,14 +90,16 @@ static void set_status(uint64_t counters, bool set)
 static void expect_records_of(unsigned number)
 {
 	const bool is_clock = number > FIRST_FIXED_COUNTER;
-	const struct event_attr attr = pebs_counter_attr(number, is_clock ? PERIOD : SHORT_PERIOD);
+	/* Neighbours differ, so that one that reloads from another's reset value shows. */
+	const uint64_t period = is_clock ? PERIOD : SHORT_PERIOD << number % 2;
+	const struct event_attr attr = pebs_counter_attr(number, period);
 	const struct counter_name name = counter_name(number);
 	const uint64_t bystander = this_counter_unit()->usable & ~BIT(number);
 	struct event *event = open_here(attr);
 
 	event_start(event);
 	set_status(bystander, true);
-	pebs_loop(is_clock ? 4 * PERIOD : pebs_turns_for(&attr, 4 * PERIODS * SHORT_PERIOD));
+	pebs_loop(is_clock ? 4 * PERIOD : pebs_turns_for(&attr, 4 * PERIODS * period));
 	set_status(bystander, false);
 	event_stop(event);
 	if (number <= LAST_BUSY_COUNTER)

@@ -9,6 +9,7 @@
 #define PERIODS 8
 #define BRANCHES_IN_TURN (8 * CHAIN_ROUNDS + 1)
 #define FXSAVE_XMM 20 /* in qwords */
+#define XSTATE_SSE BIT(1)
 #define SNAPSHOT_HEADER_QWORDS 2
 #define SNAPSHOT_HAS_METRICS 3
 
@@ -41,6 +42,9 @@ CHECK(pebs_xmm, .name = "pebs.xmm", .needs = has_xmm_group,
 
 	simd_reset();
 	REQUIRE(record->xmm, "a record lacks the group of XMM registers that was asked for");
+	if (pebs_caps()->format == PEBS_FORMAT_ARCHITECTURAL)
+		expect_that(FIELD_GET(XSTATE_SSE, *(record->xmm - ARCH_VECTOR_HEADER_QWORDS)),
+		            exactly(1), "the SSE bit of a record's XSTATE_BV");
 	for (unsigned i = 0; i < XMM_QWORDS; i++)
 		require_that(record->xmm[i], exactly_hex((*state)[FXSAVE_XMM + i]),
 		             "the %s half of a record's XMM%u", i % 2 ? "upper" : "lower", i / 2);
