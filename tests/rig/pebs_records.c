@@ -5,6 +5,7 @@
 #include "kernel/test.h"
 #include "lib/stats.h"
 #include "pmu/counters/topdown.h"
+#include "tests/rig/overflow.h"
 
 const char *has_pebs(void)
 {
@@ -57,6 +58,11 @@ struct event_attr pebs_loop_attr(uint64_t period)
 	if (!pebs_can_open(attr))
 		attr.config = HARDWARE_INSTRUCTIONS;
 	return attr;
+}
+
+uint64_t pebs_period_past_skid(uint64_t least)
+{
+	return max_u64(least, 4 * overflow_skid(pebs_loop_attr(least).config) + 1);
 }
 
 struct event_attr pebs_counter_attr(unsigned number, uint64_t period)

@@ -23,7 +23,10 @@ bool pebs_can_open(struct event_attr attr);
  * is full. */
 struct event_attr pebs_loop_attr(uint64_t period);
 
-/* The same on one counter, or a fixed counter's own event. Its records have any registers. */
+/* At least that period, and one in which an interrupt arrives long before the next record. */
+uint64_t pebs_period_past_skid(uint64_t least);
+
+/* The same event on one counter, or a fixed counter's own event. Its records have any registers. */
 struct event_attr pebs_counter_attr(unsigned number, uint64_t period);
 
 /* The turns of pebs_loop() that make so many of its events. */

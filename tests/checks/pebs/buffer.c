@@ -40,7 +40,7 @@ static void run_to_threshold(const struct event_attr *attr)
 		REQUIRE(step < 2 * BATCH * STEPS_IN_A_PERIOD,
 		        "the records never reach the threshold");
 		says_threshold();
-		pebs_loop(pebs_turns_for(attr, PERIOD / STEPS_IN_A_PERIOD));
+		pebs_loop(pebs_turns_for(attr, attr->period / STEPS_IN_A_PERIOD));
 	}
 }
 
@@ -65,7 +65,7 @@ static void expect_interrupt_at_threshold(const struct event_attr *attr)
 	for (unsigned step = 0; !ring_count(&event->ring); step++) {
 		REQUIRE(step < 2 * BATCH * STEPS_IN_A_PERIOD,
 		        "no interrupt comes at the threshold");
-		pebs_loop(pebs_turns_for(attr, PERIOD / STEPS_IN_A_PERIOD));
+		pebs_loop(pebs_turns_for(attr, attr->period / STEPS_IN_A_PERIOD));
 	}
 	expect_that(ring_count(&event->ring), exactly(BATCH),
 	            "the records at the threshold's interrupt");
@@ -95,7 +95,7 @@ CHECK(pebs_threshold, .name = "pebs.threshold", .needs = has_pebs,
       .about = "The status bit and the interrupt come when the index reaches the threshold, and "
                "only then")
 {
-	struct event_attr attr = pebs_loop_attr(PERIOD);
+	struct event_attr attr = pebs_loop_attr(pebs_period_past_skid(PERIOD));
 
 	attr.batch = BATCH;
 	expect_status_at_threshold(&attr);

@@ -191,16 +191,16 @@ CHECK(pebs_beside, .name = "pebs.beside", .needs = has_pebs,
       .about = "Two precise events and a plain one share the interrupt, and each gets its own "
                "samples")
 {
-	const uint64_t events = PERIODS * PERIOD;
-	struct event_attr attr = pebs_loop_attr(PERIOD);
+	const uint64_t period = pebs_period_past_skid(PERIOD), events = PERIODS * period;
+	struct event_attr attr = pebs_loop_attr(period);
 
 	attr.batch = 2;
 
 	struct event *first = open_here(attr);
-	const struct event_attr plain_attr = plain_twin(attr, PERIOD * 3 / 4);
+	const struct event_attr plain_attr = plain_twin(attr, period * 3 / 4);
 	struct event *plain = open_or_skip(&plain_attr, NULL);
 
-	attr.period = PERIOD * 3 / 5;
+	attr.period = period * 3 / 5;
 
 	struct event *second = pebs_can_open(attr) ? open_here(attr) : NULL;
 
