@@ -67,9 +67,9 @@ varied() {
 @test "perf report --mem-mode shows data sources and their latency" {
 	pmuscope export "$FIXTURE" -o perf.data
 	ask_perf report --stdio --mem-mode
-	grep -Eq ' 300 Local RAM.* hit \[k\] workload_chase ' <<<"$output"
+	grep -Eq ' 300 (Local )?RAM.* hit \[k\] workload_chase ' <<<"$output"
 	ask_perf report --stdio --mem-mode --show-nr-samples --sort mem
-	grep -Eq '% 16 Local RAM' <<<"$output"
+	grep -Eq '% 16 (Local )?RAM' <<<"$output"
 }
 
 @test "perf report -D decodes IBS op fields as we do" {

@@ -21,9 +21,10 @@ mutant() {
 	holds '.summary | .nmis == .nmis_sample + .nmis_late + .nmis_unknown and .nmis_unknown == .nmis_planted'
 }
 
+# With -icount, stock QEMU 10 aborts at an access to an x2APIC register, so these boots ask for xAPIC.
 @test "where the TSC counts instructions, latencies are short, constant and in proportion" {
 	for shift in 0 3; do
-		boot 0 --firmware direct samples=50 tests=nmi.self,irq.exception -- -icount "shift=$shift,sleep=off"
+		boot 0 --firmware direct samples=50 tests=nmi.self,irq.exception apic=xapic -- -icount "shift=$shift,sleep=off"
 		holds 'all(.measurements[]; .min == .max)'
 		ticks[shift]=$(value '.measurements[] | select(.name == "nmi.self").p50')
 	done
@@ -67,9 +68,9 @@ mutant() {
 	verdict nmi.late fail
 	mutant 1 nmi-polls-one-source tests=nmi.sources
 	verdict nmi.sources fail
-	mutant 1 nmi-doubled tests=nmi.none-lost -- -icount shift=10,sleep=off
+	mutant 1 nmi-doubled tests=nmi.none-lost apic=xapic -- -icount shift=10,sleep=off
 	contains "$output" 'the number of NMIs that reach CPU 0 is 201, expected 200'
-	mutant 1 nmi-lost tests=nmi.none-lost,nmi.self samples=200 -- -icount shift=10,sleep=off
+	mutant 1 nmi-lost tests=nmi.none-lost,nmi.self samples=200 apic=xapic -- -icount shift=10,sleep=off
 	verdict nmi.none-lost fail
 	contains "$output" "the guest may have stalled, and the check runs again"
 	holds '.measurements[0].lost > 0'
@@ -89,7 +90,7 @@ mutant() {
 	holds '.tests | map(.verdict) == ["pass", "fail", "pass"]'
 	holds '.tests[1].reason | test("^#GP on CPU 0 at irq_ipi\\+0x.*WRMSR 0xc0011033")'
 	# A microsecond an instruction, so that the watchdog's time passes quickly.
-	mutant 1 test-spins 'tests=irq.*' samples=20 cpus=1 -- -icount shift=10,sleep=off
+	mutant 1 test-spins 'tests=irq.*' samples=20 cpus=1 apic=xapic -- -icount shift=10,sleep=off
 	holds '.tests | map(.verdict) == ["pass", "fail", "pass"]'
 	holds '.tests[1].reason | contains("time-out on CPU 1 at irq_ipi")'
 }

@@ -30,6 +30,7 @@ bochs_boot() {
 		megs: 128
 		cpu: model=$2, count=$3, ips=10000000, ignore_bad_msrs=0, reset_on_triple_fault=0
 		ata0-master: type=cdrom, path=$4, status=inserted
+		vgaromimage: file=/usr/share/vgabios/vgabios.bin
 		boot: cdrom
 		display_library: term
 		com1: enabled=1, mode=file, dev=run.log
