@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/random.h"
+#include "pmu/pure/event_names.h"
 #include "tests/unit/expect.h"
 
 static struct event_list list;
@@ -158,4 +159,18 @@ Test(event_spec, any_text_is_parsed_whole_or_refused_with_words)
 		                        : error.text[0] != '\0',
 		          "%s", text);
 	}
+}
+
+Test(event_spec, generic_events_are_listed_as_perf_lists_them)
+{
+	char name[EVENT_GENERIC_NAME_SIZE], all[4096] = " ";
+
+	for (size_t i = 0; event_generic_name(i, name); i++) {
+		cr_expect(event_name_lookup(name, &attr), "%s", name);
+		snprintf(all + strlen(all), sizeof(all) - strlen(all), "%s ", name);
+	}
+	expect_part(all, " L1-dcache-loads L1-dcache-load-misses L1-dcache-stores ");
+	expect_part(all, " L1-icache-loads ");
+	expect_part(all, " branch-loads branch-load-misses ");
+	expect_part(all, " node-prefetches node-prefetch-misses ");
 }
