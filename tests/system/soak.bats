@@ -74,6 +74,7 @@ pattern() {
 	holds '(.tables.outliers | length) >= 8'
 	holds 'all(.tables.outliers[]; .cause == "smi" and .others_watching == 2 and .others_stalled == 2)'
 	holds '[.patterns[] | [.cpus, (.period_ns / 1e6 | round)]] == [["0-1", 2]]'
+	holds '.patterns[0].period_ns | . > 1.99e6 and . < 2.01e6'
 }
 
 @test "of too many outliers the worst are listed, and the rest counted" {
@@ -86,7 +87,7 @@ pattern() {
 @test "a guest that is killed half-way still reports" {
 	start run pmuscope run --accel tcg --timeout 600 --format json --log run.log tests=soak.timer cpus=all \
 		duration=168h interval=5ms -- -pidfile qemu.pid
-	soon grep -q ' interim .* cpu=1 ' run.log
+	soon grep -qE ' interim .* cpu=1 .* \*[0-9a-f]{8}' run.log
 	kill -KILL "$(<qemu.pid)"
 	ends 3 run "$started"
 	holds '[.measurements[] | [.cpu, .interim, .count > 0, .max > 0]] == [[0, true, true, true], [1, true, true, true]]'

@@ -32,33 +32,45 @@ static int worst_first(const void *left, const void *right)
 	return order(((const struct pattern *)right)->worst, ((const struct pattern *)left)->worst);
 }
 
-/* The period of the outliers' starts, or of their ends. Sets `span`, from the first to the last. */
-static double period_at(const struct soak_outlier *outliers, size_t count, bool ends, double *span)
+struct rhythm {
+	double period; /* 0 if there is none */
+	double span;   /* from the first to the last */
+	double jitter; /* how far the steps lie from whole periods, in all */
+};
+
+/* Of the outliers' starts, or of their ends. */
+static struct rhythm rhythm_at(const struct soak_outlier *outliers, size_t count, bool ends)
 {
 	g_autofree double *times = g_new(double, count);
 
 	for (size_t i = 0; i < count; i++)
 		times[i] = outliers[i].at + (ends ? outliers[i].length : 0);
 	qsort(times, count, sizeof(*times), by_value);
-	*span = times[count - 1] - times[0];
-	return period_of(times, count);
+
+	struct rhythm rhythm = {period_of(times, count), times[count - 1] - times[0], 0};
+
+	if (rhythm.period <= 0)
+		rhythm.jitter = INFINITY;
+	for (size_t i = 1; rhythm.period > 0 && i < count; i++)
+		rhythm.jitter += fabs(remainder(times[i] - times[i - 1], rhythm.period));
+	return rhythm;
 }
 
 /* The outliers are of one cause and CPU, the shortest first. */
 static struct pattern describe(const struct soak_outlier *outliers, size_t count)
 {
-	double span;
+	/* A timer's value begins at its deadline, which falls anywhere in the stall. */
+	const struct rhythm starts = rhythm_at(outliers, count, false);
+	const struct rhythm ends = rhythm_at(outliers, count, true);
+	const struct rhythm sharper = starts.jitter < ends.jitter ? starts : ends;
 	struct pattern pattern = {.cause = outliers->cause,
 	                          .count = count,
 	                          .length = outliers[count / 2].length,
 	                          .worst = outliers[count - 1].length};
 
-	pattern.period = period_at(outliers, count, false, &span);
-	/* A timer's value begins at its deadline, which falls anywhere in the stall. */
-	if (pattern.period <= 0)
-		pattern.period = period_at(outliers, count, true, &span);
+	pattern.period = sharper.period;
 	if (count > 1)
-		pattern.mean_interval = span / (double)(count - 1);
+		pattern.mean_interval = sharper.span / (double)(count - 1);
 	cpuset_add(&pattern.cpus, outliers->cpu);
 	return pattern;
 }
