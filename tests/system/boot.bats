@@ -124,7 +124,7 @@ load machines
 
 	rm commands run.log
 	qemu_start 'tests=nmi.late end=halt'
-	soon grep -q ' end passed' run.log
+	soon_logged ' end passed'
 	sleep 0.5
 	monitor 'info registers'
 	qemu_finish

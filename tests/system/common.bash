@@ -67,6 +67,11 @@ soon() {
 	done
 }
 
+# soon_logged PATTERN: until run.log has such a record up to its checksum, and not just its start.
+soon_logged() {
+	soon grep -qE "$1.*\*[0-9a-f]{8}" run.log
+}
+
 # contains TEXT PART, lacks TEXT PART
 contains() {
 	[[ $1 == *"$2"* ]] || fail "expected '$2', got: $1"

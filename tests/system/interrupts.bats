@@ -41,7 +41,7 @@ mutant() {
 
 @test "an NMI from outside is counted as unknown, and the run goes on" {
 	qemu_start 'tests=smi.gaps pace=1500' -bios qboot.rom
-	soon grep -q 'machine platform' run.log
+	soon_logged 'machine platform'
 	monitor nmi
 	qemu_wait
 	expect 0 pmuscope report run.log --format json
@@ -97,7 +97,7 @@ mutant() {
 
 # pester: has the monitor send NMIs, a few milliseconds apart, until the run ends.
 pester() {
-	soon grep -q ' plan ' run.log
+	soon_logged ' plan '
 	trap '' PIPE
 	while monitor nmi 2>/dev/null; do sleep 0.002; done
 	qemu_wait

@@ -26,7 +26,7 @@ start_endless_run() {
 	start run pmuscope run --sim zen4 --timeout 600 --format json --log run.log \
 		events=cycles duration=3600000 -- -pidfile qemu.pid \
 		-monitor unix:monitor,server=on,wait=off
-	soon grep -q ' start name="pmc.events"' run.log
+	soon_logged ' start name="pmc.events"'
 	cp qemu.pid pid
 }
 

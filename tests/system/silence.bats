@@ -21,9 +21,9 @@ load machines
 
 @test "a machine check gives its banks" {
 	qemu_start 'tests=soak.timer duration=100s end=halt' -smp 2
-	soon grep -q ' start name=' run.log
+	soon_logged ' start name='
 	monitor 'mce 1 3 0xbe00000000800400 5 0x12345000 0x86'
-	soon grep -q ' panic ' run.log
+	soon_logged ' panic '
 	qemu_finish
 	expect 3 pmuscope report run.log
 	contains "$output$stderr" 'CPU 1 bank 3: STATUS 0xbe00000000800400 ADDR 0x12345000 MISC 0x86'

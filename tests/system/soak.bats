@@ -87,7 +87,7 @@ pattern() {
 @test "a guest that is killed half-way still reports" {
 	start run pmuscope run --accel tcg --timeout 600 --format json --log run.log tests=soak.timer cpus=all \
 		duration=168h interval=5ms -- -pidfile qemu.pid
-	soon grep -qE ' interim .* cpu=1 .* \*[0-9a-f]{8}' run.log
+	soon_logged ' interim .* cpu=1 '
 	kill -KILL "$(<qemu.pid)"
 	ends 3 run "$started"
 	holds '[.measurements[] | [.cpu, .interim, .count > 0, .max > 0]] == [[0, true, true, true], [1, true, true, true]]'
