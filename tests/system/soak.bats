@@ -87,6 +87,7 @@ pattern() {
 @test "a guest that is killed half-way still reports" {
 	start run pmuscope run --accel tcg --timeout 600 --format json --log run.log tests=soak.timer cpus=all \
 		duration=168h interval=5ms -- -pidfile qemu.pid
+	soon_logged ' interim .* cpu=0 '
 	soon_logged ' interim .* cpu=1 '
 	kill -KILL "$(<qemu.pid)"
 	ends 3 run "$started"
