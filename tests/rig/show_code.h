@@ -37,7 +37,7 @@ DECLARE_CODE(show_load_unmapped); /* after INVLPG */
 DECLARE_CODE(show_store_unmapped);
 DECLARE_CODE(show_chase); /* through a chain of pointers, fenced */
 
-/* Each but the return goes to ibs_NAME_target, or would if it were taken. */
+/* Each but the return goes to show_NAME_target, or would if it were taken. */
 DECLARE_CODE(show_taken);
 DECLARE_CODE(show_not_taken);
 DECLARE_CODE(show_random_branch);
