@@ -39,6 +39,9 @@ static bool has_lbr_state(const struct cpu *cpu)
 
 FAULT(short_save, .name = "lbr-xsaves-short", .profile = "sapphirerapids", .applies = has_lbr_state,
       .about = "XSAVES leaves out the oldest branch record");
+FAULT(stale_restore, .name = "lbr-xrstors-stale", .profile = "sapphirerapids",
+      .applies = has_lbr_state,
+      .about = "XRSTORS of the initial state leaves the last task's branch records in place");
 
 static size_t used_bytes(const struct lbr_state *state)
 {
@@ -92,6 +95,8 @@ static bool restore_lbr(struct cpu *cpu, uint64_t area, const struct header *hea
 
 	if (header->xstate_bv & XFEATURE_LBR)
 		copy(cpu, lbr_address(area, header), &state, used_bytes(&state), false);
+	else if (planted(&stale_restore))
+		return true;
 	if (!poke_msr(cpu, MSR_LBR_CTL, state.control))
 		return false;
 	poke_msr(cpu, MSR_LBR_DEPTH, depth);

@@ -9,7 +9,7 @@ passes_but() {
 	shift
 	case $profile in
 	sapphirerapids | alderlake | arrowlake | lunarlake | pantherlake) ;;
-	*) set -- "$@" xsaves ;;
+	*) set -- "$@" xsaves xrstors ;;
 	esac
 	for noise in --noisy --seed=1; do
 		boot 0 --sim "$profile" "$noise" --cpus 1 'tests=lbr.*' samples=3
@@ -107,6 +107,7 @@ refused() {
 	catches lbr-source-after lbr.far
 	catches lbr-type-leak lbr.inserts --sim skylake
 	catches lbr-shared-filter lbr.each-cpu
+	catches lbr-xrstors-stale lbr.xrstors
 }
 
 @test "a sample's stack is whole however long its interrupt takes" {
