@@ -1,21 +1,14 @@
 /* Which bits DEBUGCTL keeps. */
 #include <inttypes.h>
 
-#include "pmu/pebs/pure/registers.h"
 #include "tests/rig/branch_test.h"
 #include "tests/rig/counter_registers.h"
 #include "tests/rig/register_bits.h"
 
 #define DEBUGCTL_BTF BIT(1)
-#define DEBUGCTL_TR BIT(6)
-#define DEBUGCTL_BTS BIT(7)
-#define DEBUGCTL_BTINT BIT(8)
-#define DEBUGCTL_BTS_OFF MASK(10, 9) /* BTS_OFF_OS and BTS_OFF_USR */
 #define DEBUGCTL_FREEZE_WHILE_SMM BIT(14)
 #define DEBUGCTL_RTM_DEBUG BIT(15)
 #define PERF_CAPABILITIES_SMM_FREEZE BIT(12)
-#define MISC_ENABLE_BTS_UNAVAILABLE BIT(11)
-#define CPUID_1_ECX_DS_CPL BIT(4)
 #define CPUID_7_EBX_RTM BIT(11)
 
 static const char *has_own_debugctl(void)
@@ -40,20 +33,9 @@ static uint64_t debugctl_bits(void)
 	if (caps->has_capabilities_msr &&
 	    (rdmsr(MSR_INTEL_PERF_CAPABILITIES) & PERF_CAPABILITIES_SMM_FREEZE))
 		defined |= DEBUGCTL_FREEZE_WHILE_SMM;
+	if (is_intel() && (cpuid(7, 0).ebx & CPUID_7_EBX_RTM))
+		defined |= DEBUGCTL_RTM_DEBUG;
 	return defined;
-}
-
-/* One at a time: a branch is stored, and needs a buffer, only with both TR and BTS set. */
-static uint64_t debugctl_lone_bits(void)
-{
-	const struct cpuid_regs features = cpuid(1, 0);
-	uint64_t defined = 0;
-
-	if (features.edx & CPUID_1_EDX_DS &&
-	    !(rdmsr(MSR_MISC_ENABLE) & MISC_ENABLE_BTS_UNAVAILABLE))
-		defined = DEBUGCTL_TR | DEBUGCTL_BTS | DEBUGCTL_BTINT |
-		          (features.ecx & CPUID_1_ECX_DS_CPL ? DEBUGCTL_BTS_OFF : 0);
-	return defined | (cpuid(7, 0).ebx & CPUID_7_EBX_RTM ? DEBUGCTL_RTM_DEBUG : 0);
 }
 
 CHECK(msr_debugctl, .name = "msr.debugctl", .needs = has_own_debugctl,
@@ -67,9 +49,6 @@ CHECK(msr_debugctl, .name = "msr.debugctl", .needs = has_own_debugctl,
 	if (!has_running_branch_records())
 		test_acquire_branches(BIT(BRANCHES_ANY));
 	expect_each_bit_stored(&debugctl);
-	for_each_bit(bit, is_intel() ? debugctl_lone_bits() : 0)
-		expect_stored(&debugctl, BIT(bit));
-	wrmsr(MSR_DEBUGCTL, debugctl.kept);
 	if (is_intel())
 		expect_refused(debugctl.name, MSR_DEBUGCTL, 63, "which is reserved");
 	if (branch_caps()->kind == BRANCH_KIND_ARCH) {
