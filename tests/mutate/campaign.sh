@@ -43,12 +43,12 @@ mutated() {
 	tail -c "+$((offset + length + 1))" "$1"
 }
 
-# first_failure PROFILE: runs the area's tests, and prints nothing if they pass.
+# first_failure PROFILE [SIMULATOR-OPTION...]: runs the area's tests, and prints nothing if they pass.
 first_failure() {
 	local log record
 	exec {log}< <(
 		ulimit -t 120
-		exec timeout -k 2 1800 build/pmuscope-sim --machine "$1" -- -M q35 -nodefaults -nic none \
+		exec timeout -k 2 1800 build/pmuscope-sim --machine "$@" -- -M q35 -nodefaults -nic none \
 			-display none -no-reboot -serial stdio -bios qboot.rom -kernel build/pmuscope.elf \
 			-append "tests=$tests samples=50" </dev/null 2>boot.errors
 	)
@@ -56,7 +56,7 @@ first_failure() {
 	[[ $record == end* ]] || kill $! 2>/dev/null || true
 	wait $! || true
 	exec {log}<&-
-	[[ $record == end* ]] || echo "on $1, ${record:-the run never ended}"
+	[[ $record == end* ]] || echo "on $*, ${record:-the run never ended}"
 }
 
 # A failure says nothing of a mutant if the same boot fails without it.

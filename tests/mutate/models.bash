@@ -23,11 +23,11 @@ link_observed() {
 
 # Runs the area's tests once on the unchanged model, and notes which lines they execute.
 baseline() {
-	lines=../baselines/$1-$(sha1sum <<<"$tests" | cut -c 1-8)
+	lines=../baselines/$1-$(sha1sum <<<"$tests $*" | cut -c 1-8)
 	[[ ! -e $lines ]] || return 0
 	rm -f covered/*.gcda
 	link_plugin --coverage covered/*.o
-	require_healthy "$(first_failure "$1")"
+	require_healthy "$(first_failure "$@")"
 	gcov --stdout covered/*.o 2>/dev/null |
 		awk -F ': *' '$3 == "Source" { file = $4 } $1 ~ /#####/ { print file ":" $2 }' >lines.txt
 	mv lines.txt "$lines"
@@ -42,12 +42,12 @@ likely_numbers() {
 	for _ in {1..20}; do echo "$near"; done
 }
 
-# Sets `caught`, if a check fails on that profile.
+# run_checks PROFILE [SIMULATOR-OPTION...]: sets `caught`, if a check fails.
 run_checks() {
-	baseline "$1"
+	baseline "$@"
 	grep -qx "$file:$line" "$lines" || executed=yes
 	link_plugin "${units[@]}"
-	caught=$(first_failure "$1")
+	caught=$(first_failure "$@")
 }
 
 judge() {
@@ -83,7 +83,9 @@ judge() {
 	for profile in ${seen:+$profiles}; do
 		[[ $caught || " ${differing[*]} " == *" $profile "* ]] || run_checks "$profile"
 	done
+	# Only with noise does the core's rate differ from the TSC's.
 	for profile in "${differing[@]:0:MOST_FULL_BOOTS}"; do
+		[[ $caught ]] || run_checks "$profile" --noisy
 		[[ $caught ]] || tests=$ALL_CHECKS run_checks "$profile"
 	done
 	# What the checks catch although the random guest saw nothing shows how much that guest misses.
