@@ -5,7 +5,7 @@
 #include "pmu/counters/counters.h"
 
 /* The P-cores of Alder to Meteor Lake have the register, and may not say so. */
-bool topdown_has_metrics(void)
+bool topdown_claims_metrics(void)
 {
 	const bool keeps_quiet =
 	        !boot_cpu_model.under_hypervisor &&
@@ -15,8 +15,14 @@ bool topdown_has_metrics(void)
 	if (this_counter_unit()->caps.has_capabilities_msr)
 		rdmsr_guarded(MSR_INTEL_PERF_CAPABILITIES, &value);
 	return (keeps_quiet || (value & PERF_CAPABILITIES_METRICS)) &&
-	       (this_counter_unit()->usable & BIT(SLOTS_COUNTER)) &&
-	       rdmsr_guarded(MSR_PERF_METRICS, &value);
+	       (this_counter_unit()->usable & BIT(SLOTS_COUNTER));
+}
+
+bool topdown_has_metrics(void)
+{
+	uint64_t ignored;
+
+	return topdown_claims_metrics() && rdmsr_guarded(MSR_PERF_METRICS, &ignored);
 }
 
 bool topdown_begin(struct topdown *topdown, struct error *error)

@@ -27,7 +27,8 @@ bool topdown_round(struct topdown *topdown, void (*work)(void *), void *context,
 
 struct topdown_shares topdown_result(const struct topdown *topdown);
 
-/* Whether this CPU has IA32_PERF_METRICS, and the counter of slots is free. */
+/* Whether this CPU should have IA32_PERF_METRICS, with the counter of slots free; and does. */
+bool topdown_claims_metrics(void);
 bool topdown_has_metrics(void);
 
 /* Zeroes the slots and the metrics, and lets the metrics follow the slots once those count. */

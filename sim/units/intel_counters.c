@@ -73,6 +73,8 @@ FAULT(no_enable, .name = "pmc-enable-faults", .about = "A write that enables a c
 FAULT(no_metrics_write, .name = "pmc-metrics-read-only",
       .about = "IA32_PERF_METRICS takes every write for 0", .profile = "sapphirerapids",
       .applies = has_intel_perfmon);
+FAULT(no_metrics, .name = "pmc-no-metrics", .about = "IA32_PERF_METRICS is claimed, but faults",
+      .profile = "sapphirerapids", .applies = has_intel_perfmon);
 FAULT(stuck_select, .name = "pmc-stuck-select",
       .about = "The edge bit of counter 2's select stays 0", .profile = "skylake",
       .applies = has_intel_perfmon);
@@ -117,6 +119,8 @@ static struct location locate_counter(const struct intel *intel, uint32_t msr)
 
 static bool has_stored(const struct cpu *cpu, const struct intel *intel, unsigned index)
 {
+	if (index == METRICS && planted(&no_metrics))
+		return false;
 	if (index == METRICS)
 		return intel->control_bits & STATUS_METRICS;
 	if (index == FORCE_ABORT)

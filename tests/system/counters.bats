@@ -189,6 +189,8 @@ VERSION_4=(pmc.in-use pmi.status-set)
 	catches pmc-understates pmc.capabilities
 	contains "$output" "IA32_PERF_CAPABILITIES.FW_WRITE, on Skylake, is 0, expected 1"
 	catches pmc-metrics-read-only pmc.topdown.metrics
+	catches pmc-no-metrics pmc.topdown.metrics
+	contains "$output" "should have IA32_PERF_METRICS"
 	catches msr-stuck-mperf msr.evidence
 	catches msr-stuck-prefetcher msr.switches
 }

@@ -152,6 +152,12 @@ static bool is_haswell_or_skylake(void)
 	return is_haswell() || is_skylake();
 }
 
+/* Their masks for an L3 miss take in every supplier beyond the L3, local or remote. */
+static bool has_wide_miss_mask(void)
+{
+	return has_offcore() && (is_haswell_or_skylake() || is_golden_cove());
+}
+
 /* On other cores, perf's iTLB-loads stands for instructions or fetches. */
 static bool counts_stlb_hits(void)
 {
@@ -217,6 +223,8 @@ static const struct known_event events[] = {
         /* Which bits of the mask stand for this machine's memory depends on how it is wired. */
         {"LLC-load-misses", CACHE(LL, READ, MISS), .applies = has_offcore,
          .rates = {{&misses, 25, PLENTY, .unconfirmed = true}, RARELY(loads)}},
+        {"LLC-load-misses", CACHE(LL, READ, MISS), .applies = has_wide_miss_mask,
+         .rates = {OFTEN(misses)}},
         {"LLC-stores", CACHE(LL, WRITE, ACCESS), .applies = has_offcore,
          .rates = {OFTEN(store_misses), RARELY(stores)}},
 

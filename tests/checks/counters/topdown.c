@@ -2,6 +2,7 @@
 #include "pmu/counters/topdown.h"
 
 #include "kernel/known_code.h"
+#include "kernel/platform.h"
 #include "lib/random.h"
 #include "tests/rig/counter_registers.h"
 #include "tests/rig/event_loops.h"
@@ -147,7 +148,9 @@ CHECK(topdown_shares, .name = "pmc.topdown.shares", .needs = has_topdown,
 
 static const char *has_metrics(void)
 {
-	if (has_counters() || topdown_has_metrics())
+	const bool promised = topdown_claims_metrics() && platform_owes_its_pmu();
+
+	if (has_counters() || promised || topdown_has_metrics())
 		return has_counters();
 	return "this core has no IA32_PERF_METRICS";
 }
@@ -171,6 +174,9 @@ static uint64_t byte_of(uint64_t metrics, unsigned index)
 CHECK(topdown_metrics, .name = "pmc.topdown.metrics", .needs = has_metrics,
       .about = "IA32_PERF_METRICS counts only while enabled, adds up, and can be restored")
 {
+	REQUIRE(topdown_has_metrics(),
+	        "this core should have IA32_PERF_METRICS (MSR %#x), but a read of it faults",
+	        MSR_PERF_METRICS);
 	expect_that(byte_of(metrics_of_a_loop(false), TOPDOWN_RETIRING), exactly(0),
 	            "IA32_PERF_METRICS[7:0], with IA32_PERF_GLOBAL_CTRL.EN_PERF_METRICS clear,");
 
