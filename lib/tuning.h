@@ -4,6 +4,7 @@
 #include "lib/cpuid.h"
 #include "lib/error.h"
 
+#define MSR_AMD_HWCR 0xc0010015
 #define MAX_MSR_CHANGES 16
 
 /* The bits of `mask` take those of `value`. */

@@ -21,13 +21,16 @@ static struct uncore_cpu *cpus;
 static struct uncore_set **last_link = &first_uncore_set;
 
 /* Every socket has as many slices, so the first such function speaks for all. */
-static uint64_t read_slice_mask(const struct slice_register *slices)
+static bool read_slice_mask(const struct slice_register *slices, uint64_t *mask)
 {
-	for (pci_function at = pci_next(0); at < PCI_END; at = pci_next(at + 1))
-		if (pci_read(at, PCI_ID) == slices->pci_id)
-			return (uint64_t)pci_read(at, slices->pci_offset + 4) << 32 |
-			       pci_read(at, slices->pci_offset);
-	return 0;
+	for (pci_function at = pci_next(0); at < PCI_END; at = pci_next(at + 1)) {
+		if (pci_read(at, PCI_ID) == slices->pci_id) {
+			*mask = (uint64_t)pci_read(at, slices->pci_offset + 4) << 32 |
+			        pci_read(at, slices->pci_offset);
+			return true;
+		}
+	}
+	return false;
 }
 
 static struct uncore_caps probe_intel(void)
@@ -35,12 +38,16 @@ static struct uncore_caps probe_intel(void)
 	static uint64_t pci_value;
 	const struct slice_register *slices = intel_slice_register(&this_cpuid);
 	uint64_t value = 0;
+	bool found = false;
 
 	if (slices && slices->msr)
-		rdmsr_guarded(slices->msr, &value);
+		found = rdmsr_guarded(slices->msr, &value);
 	else if (slices && this_cpu_number() == 0)
-		pci_value = read_slice_mask(slices);
-	return intel_uncore_caps(&this_cpuid, value ?: pci_value);
+		found = read_slice_mask(slices, &pci_value);
+	value = value ?: pci_value;
+	if (found && this_cpu_number() == 0)
+		uncore_missing.lists_no_slice = !(value & slices->mask) && !slices->may_read_0;
+	return intel_uncore_caps(&this_cpuid, value);
 }
 
 static void probe(void)

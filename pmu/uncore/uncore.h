@@ -41,6 +41,7 @@ struct uncore_missing {
 	unsigned count;
 	char first[EVENT_NAME_SIZE];
 	unsigned first_cpu;
+	bool lists_no_slice; /* the register that gives their number was found, and gives 0 */
 };
 
 extern struct uncore_missing uncore_missing;

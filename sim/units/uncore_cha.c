@@ -147,6 +147,9 @@ static enum msr_result registers(void *state, struct msr_access access)
 
 MSR_HANDLERS(registers);
 
+FAULT(no_slices, .name = "uncore-no-slices", .profile = "skylake-sp", .applies = is_server,
+      .about = "The PCI register that lists the CHAs reads 0");
+
 static bool read_pci(struct cpu *cpu, void *state, uint32_t address, uint32_t *value)
 {
 	const struct generation *generation = ((struct agents *)state)->generation;
@@ -159,6 +162,8 @@ static bool read_pci(struct cpu *cpu, void *state, uint32_t address, uint32_t *v
 		*value = generation->pci_id - ((3 - function) << 16);
 	else if (offset == 0x0c)
 		*value = BIT(23); /* it has several functions */
+	else if (planted(&no_slices))
+		*value = 0;
 	else if (function && offset - PCU_CHA_MASK < 8)
 		*value = generation->mask >> 8 * (offset - PCU_CHA_MASK);
 	else

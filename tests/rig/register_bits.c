@@ -49,3 +49,18 @@ void expect_refused(const char *name, uint32_t msr, unsigned bit, const char *wh
 	EXPECT(is_refused(msr, BIT(bit)), "%s (MSR %#x) takes bit %u, %s, where a #GP is expected",
 	       name, msr, bit, what);
 }
+
+void tally_bits(struct bit_tally *tally, uint64_t value)
+{
+	tally->ones |= value;
+	tally->zeros |= ~value;
+	tally->readings++;
+}
+
+void expect_bits_vary(const struct bit_tally *tally, uint64_t bits, const char *name)
+{
+	for_each_bit(bit, bits)
+		EXPECT(tally->ones & tally->zeros & BIT(bit),
+		       "bit %u of %s is %d in all of %u readings, expected both values",
+		       (unsigned)bit, name, !!(tally->ones & BIT(bit)), tally->readings);
+}

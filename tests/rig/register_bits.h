@@ -21,3 +21,14 @@ void expect_each_bit_stored(const struct stored *stored);
 /* Whether a write of these bits, on top of what the register holds, faults. It is put back. */
 bool is_refused(uint32_t msr, uint64_t bits);
 void expect_refused(const char *name, uint32_t msr, unsigned bit, const char *what);
+
+/* The bits of a field that were set in some reading, and those that were clear in some. */
+struct bit_tally {
+	uint64_t ones, zeros;
+	unsigned readings;
+};
+
+void tally_bits(struct bit_tally *tally, uint64_t value);
+
+/* For a count that is held only to a tolerance, in which a low bit that sticks would hide. */
+void expect_bits_vary(const struct bit_tally *tally, uint64_t bits, const char *name);

@@ -39,6 +39,11 @@ finish \name
 	mov (%rsi), %rax
 .endm
 
+.macro next_link
+	mfence
+	mov (%rsi), %rsi
+.endm
+
 loop_of show_add, "add %rdi, %rdx"
 loop_of show_add_after_miss, "add %rdi, %rdx", miss
 
@@ -59,6 +64,7 @@ loop_of show_prefetch_flushed, "prefetcht0 (%rsi)", flush, mfence
 loop_of show_load_unmapped, "mov (%rsi), %rax", "invlpg (%rsi)", lfence
 loop_of show_store_unmapped, "mov %rdi, (%rsi)", "invlpg (%rsi)", mfence
 loop_of show_chase, "mov (%rsi), %rsi", , lfence
+loop_of show_store_along, "mov %rdi, 8(%rsi)", , next_link
 
 /* A branch over a trap, or one that would lead to it. */
 .macro branch_over, name, branch, before

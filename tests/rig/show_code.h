@@ -35,7 +35,8 @@ DECLARE_CODE(show_store_flushed);
 DECLARE_CODE(show_prefetch_flushed);
 DECLARE_CODE(show_load_unmapped); /* after INVLPG */
 DECLARE_CODE(show_store_unmapped);
-DECLARE_CODE(show_chase); /* through a chain of pointers, fenced */
+DECLARE_CODE(show_chase);       /* through a chain of pointers, fenced */
+DECLARE_CODE(show_store_along); /* to each line of such a chain, before its link is read */
 
 /* Each but the return goes to show_NAME_target, or would if it were taken. */
 DECLARE_CODE(show_taken);

@@ -186,6 +186,7 @@ like() {
 	catches uncore-l3-hits-miss uncore.l3
 	catches uncore-l3-per-socket uncore.scope
 	catches uncore-l3-thread-mask uncore.l3-masks
+	catches uncore-no-slices uncore.registers
 	catches uncore-lost-carry uncore.wrap
 	catches uncore-lost-carry uncore.wrap --sim sapphirerapids
 	catches uncore-no-freeze uncore.freeze

@@ -3,7 +3,6 @@
 #include "arch/x86/cpu/descriptors.h"
 #include "arch/x86/cpu/msr.h"
 
-#define MSR_MICROCODE_REVISION 0x8b            /* IA32_BIOS_SIGN_ID; AMD's PATCH_LEVEL */
 #define MSR_PAT 0x277                          /* IA32_PAT */
 #define PAT_VALUE UINT64_C(0x0007040600070106) /* as at reset, but PA1 is WC */
 #define MSR_GS_BASE 0xc0000101                 /* IA32_GS_BASE */

@@ -45,7 +45,8 @@ void cpu_prepare(unsigned number, uint32_t apic_id, void *variables);
 /* The first thing that a CPU runs: per-CPU base, descriptor tables, identity. */
 void cpu_init(unsigned number);
 
-#define MSR_AMD_DE_CFG 0xc0011029 /* DE_CFG */
+#define MSR_MICROCODE_REVISION 0x8b /* IA32_BIOS_SIGN_ID; AMD's PATCH_LEVEL */
+#define MSR_AMD_DE_CFG 0xc0011029   /* DE_CFG */
 #define DE_CFG_LFENCE_SERIALISES BIT(1)
 
 /* Whether LFENCE orders RDTSC only with that bit, which cpu_init() then sets. */

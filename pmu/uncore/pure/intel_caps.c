@@ -207,7 +207,7 @@ static const struct uncore_model {
          .banks = {BANK(alder_lake_cbo, 15, 2), BANK(alder_lake_arb, 2, 2),
                    BANK(alder_lake_clock, 1, 1)}},
         {.models = MODELS(METEOR_LAKE_MODELS, INTEL_ARROW_LAKE, INTEL_ARROW_LAKE_H),
-         .slices = CBO_CONFIG,
+         .slices = {.msr = MSR_CBO_CONFIG, .mask = MASK(3, 0), .may_read_0 = true},
          .banks = {BANK(meteor_lake_cbo, 15, 2), BANK(meteor_lake_arb, 2, 2),
                    BANK(meteor_lake_cncu, 1, 1), BANK(meteor_lake_hac_cbo, 2, 2),
                    BANK(meteor_lake_hac_arb, 2, 2), BANK(meteor_lake_sncu, 1, 1)}},
@@ -220,7 +220,7 @@ static const struct uncore_model {
          .slices = {.pci_id = 0x345b8086, .pci_offset = 0x9c, .mask = UINT64_MAX},
          .banks = {BANK(ice_lake_cha, 40, 4)}},
         {.models = MODELS(INTEL_SAPPHIRE_RAPIDS, INTEL_EMERALD_RAPIDS),
-         .slices = {.msr = 0x2ffe, .mask = MASK(31, 0)},
+         .slices = {.msr = 0x2ffe, .mask = MASK(31, 0), .may_read_0 = true},
          .banks = {BANK(sapphire_rapids_cha, 64, 4)}},
 };
 

@@ -8,7 +8,8 @@ struct slice_register {
 	uint32_t msr;    /* it holds the number; if 0, a PCI function holds a bit for each slice */
 	uint32_t pci_id; /* device in 31:16, vendor in 15:0 */
 	unsigned pci_offset;
-	uint64_t mask; /* of the MSR, or of two dwords from the offset */
+	uint64_t mask;   /* of the MSR, or of two dwords from the offset */
+	bool may_read_0; /* healthy parts do, or no manual says */
 };
 
 /* NULL for a model that is not in the table, and under a hypervisor. */

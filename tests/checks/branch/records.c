@@ -6,6 +6,8 @@
 #include "nmi/nmi.h"
 #include "tests/checks/branch/registers.h"
 #include "tests/rig/counter_registers.h"
+#include "tests/rig/event_loops.h"
+#include "tests/rig/register_bits.h"
 
 /* The branches before the chain decide where in a ring its newest entry lies. */
 static void record_lead(unsigned branches)
@@ -117,6 +119,26 @@ static bool try_gap(void *context, struct error *error)
 	              name, slow->cycles, GAP_ADDITIONS * turns, expected.least, expected.most);
 }
 
+/* The loop between the jumps takes from a few cycles to 128 or more. */
+static void check_low_cycle_bits(void)
+{
+	struct bit_tally tally = {0};
+	struct branch_stack stack;
+
+	for (uint64_t turns = 1; turns <= 128; turns += 1 + turns / 16) {
+		branch_resume();
+		lbr_gap(1);
+		loop_load(turns);
+		lbr_gap(1);
+		branch_pause();
+		branch_read(&stack);
+		for (unsigned age = 0; age < stack.count; age++)
+			if (stack.at[age].has_cycles)
+				tally_bits(&tally, stack.at[age].cycles);
+	}
+	expect_bits_vary(&tally, MASK(6, 0), "the records' cycle count");
+}
+
 CHECK(lbr_cycles, .name = "lbr.cycles", .needs = has_cycles,
       .about = "A record counts the cycles since the one before, and stops at 65,535")
 {
@@ -132,6 +154,7 @@ CHECK(lbr_cycles, .name = "lbr.cycles", .needs = has_cycles,
 			return;
 	for (; turns * GAP_ADDITIONS < 4 * MOST_CYCLES; turns *= 2)
 		expect_in_some_try("the cycle count", try_gap, &turns);
+	check_low_cycle_bits();
 }
 
 static const char *has_mispredict(void)

@@ -17,6 +17,7 @@
 #define AMD_LBR_FROM_SIGN_COPIES MASK(62, 58)
 #define AMD_LBR_TO_SIGN_COPIES MASK(60, 58)
 #define CPUID_1C_EAX_DEPTHS MASK(7, 0)
+#define CPUID_1C_ECX_EVENT_LOGGING MASK(19, 16)
 
 const struct branch_names *branch_names(void)
 {
@@ -109,6 +110,17 @@ static uint64_t filter_bits(const struct branch_caps *caps)
 	       (caps->call_stack ? LBR_SELECT_CALL_STACK : 0);
 }
 
+/* Two bits for each counter whose events the records can hold. */
+static uint64_t event_count_bits(const struct branch_caps *caps)
+{
+	uint64_t counts = 0;
+
+	if (caps->kind == BRANCH_KIND_ARCH)
+		for_each_bit(counter, FIELD_GET(CPUID_1C_ECX_EVENT_LOGGING, cpuid(0x1c, 0).ecx))
+			counts |= FIELD_PUT(ARCH_LBR_INFO_EVENT_COUNTS, MASK(1, 0) << 2 * counter);
+	return counts;
+}
+
 static void walk_entry(const char *bank, uint32_t first_msr, unsigned slot, uint64_t bits)
 {
 	char name[40];
@@ -127,7 +139,7 @@ static void walk_entries(const struct branch_caps *caps)
 	const uint64_t tsx = caps->has_tsx_flags && caps->tsx ? LBR_IN_TSX | LBR_TSX_ABORT : 0;
 	const uint64_t flag = tsx | (caps->has_mispredict ? LBR_MISPREDICTED : 0);
 	const uint64_t info = flag | (caps->has_cycles ? LBR_INFO_CYCLES : 0) |
-	                      (caps->has_type ? LBR_INFO_TYPE : 0);
+	                      (caps->has_type ? LBR_INFO_TYPE : 0) | event_count_bits(caps);
 	const uint64_t cycles_in_to = caps->has_cycles && !caps->info_msr ? LBR_TO_CYCLES : 0;
 
 	for (unsigned slot = 0; slot < caps->depth; slot++) {

@@ -8,6 +8,7 @@
 #include "tests/rig/register_bits.h"
 
 #define TURNS 10000
+#define HWCR_TSC_FREQ_SEL BIT(24)
 #define REDWOOD_COVE_MODEL 2 /* in CPUID 0x1A EAX */
 
 static const char *is_bare_metal(void)
@@ -63,6 +64,11 @@ CHECK(msr_evidence, .name = "msr.evidence", .needs = is_bare_metal,
 {
 	uint64_t smis;
 
+	expect_readable(by_vendor("IA32_BIOS_SIGN_ID", "PATCH_LEVEL"), MSR_MICROCODE_REVISION);
+	/* From family 11h the bit is read-only, and Linux calls a 0 in it a firmware bug. */
+	if (!is_intel() && boot_cpu_model.family > 0x10 && expect_readable("HWCR", MSR_AMD_HWCR))
+		expect_that(FIELD_GET(HWCR_TSC_FREQ_SEL, rdmsr(MSR_AMD_HWCR)), exactly(1),
+		            "HWCR.TscFreqSel, which keeps the TSC at the rate of P0,");
 	if (cpuid(6, 0).ecx & CPUID_6_ECX_APERF_MPERF) {
 		expect_clock_clears("MPERF", MSR_IA32_MPERF);
 		expect_clock_clears("APERF", MSR_IA32_APERF);

@@ -74,8 +74,9 @@ static struct promise promise_of_this_core(void)
 		promise.known &= ~(PEBS_FIELDS | TIMING);
 	if (counter_caps()->model->small)
 		promise.known &= ~TIMING;
+	/* A core with no counter of slots need not have the metrics that its model has. */
 	if (!(counter_caps()->counters & FIXED_COUNTER(3)))
-		promise.known &= ~METRICS;
+		promise.known &= ~(promise.value & METRICS);
 	return promise;
 }
 

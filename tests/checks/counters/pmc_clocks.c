@@ -2,8 +2,10 @@
 #include "arch/x86/clock/core_clock.h"
 #include "arch/x86/cpu/msr.h"
 #include "kernel/known_code.h"
+#include "lib/tuning.h"
 #include "tests/rig/counter_registers.h"
 #include "tests/rig/event_loops.h"
+#include "tests/rig/register_bits.h"
 
 #define TURNS UINT64_C(8000)
 #define CHAIN_CYCLES (CHAIN_ADDITIONS * TURNS)
@@ -13,7 +15,7 @@
 #define INTEL_SLOTS_LISTED BIT(7) /* among the architectural events */
 
 #define MSR_IRPERF_COUNT 0xc00000e9
-#define MSR_HWCR 0xc0010015
+#define HWCR_EFF_FREQ_READ_ONLY_LOCK BIT(27)
 #define HWCR_IRPERF_EN BIT(30)
 #define CPUID_80000008_EBX_IRPERF BIT(1)
 
@@ -173,18 +175,33 @@ static const char *has_irperf(void)
 /* The least of several runs, less the reads. */
 static uint64_t count_irperf(bool enabled)
 {
-	const uint64_t hwcr = rdmsr(MSR_HWCR);
+	const uint64_t hwcr = rdmsr(MSR_AMD_HWCR);
 	uint64_t least = UINT64_MAX;
 
-	wrmsr(MSR_HWCR, (hwcr & ~HWCR_IRPERF_EN) | FIELD_PUT(HWCR_IRPERF_EN, enabled));
+	wrmsr(MSR_AMD_HWCR, (hwcr & ~HWCR_IRPERF_EN) | FIELD_PUT(HWCR_IRPERF_EN, enabled));
 	for (unsigned run = 0; run < COUNTING_RUNS; run++) {
 		const uint64_t before = rdmsr(MSR_IRPERF_COUNT);
 
 		loop_chain(TURNS);
 		least = min_u64(least, rdmsr(MSR_IRPERF_COUNT) - before);
 	}
-	wrmsr(MSR_HWCR, hwcr);
+	wrmsr(MSR_AMD_HWCR, hwcr);
 	return least;
+}
+
+/* Most firmware makes it read-only. */
+static void check_irperf_write(void)
+{
+	const uint64_t hwcr = rdmsr(MSR_AMD_HWCR);
+
+	if (hwcr & HWCR_EFF_FREQ_READ_ONLY_LOCK)
+		return;
+	wrmsr(MSR_AMD_HWCR, hwcr & ~HWCR_IRPERF_EN);
+
+	const struct stored count = stored_bits("IRPerfCount", MSR_IRPERF_COUNT, MASK(47, 0));
+
+	expect_each_bit_stored(&count);
+	wrmsr(MSR_AMD_HWCR, hwcr);
 }
 
 CHECK(pmc_irperf, .name = "pmc.irperf", .needs = has_irperf,
@@ -199,4 +216,5 @@ CHECK(pmc_irperf, .name = "pmc.irperf", .needs = has_irperf,
 		test_erratum("1054", "IRPerfCount is inaccurate");
 	else
 		expect_that(count, loop, "the rise of IRPerfCount in a loop of known instructions");
+	check_irperf_write();
 }

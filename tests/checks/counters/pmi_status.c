@@ -51,16 +51,24 @@ static void clear_in_turn(uint64_t counters, bool lowest_first)
 	}
 }
 
+/* Software clears whatever it finds, so the bits that every such CPU has must be taken too. */
+static uint64_t bits_beside_counters(void)
+{
+	const struct counter_caps *caps = counter_caps();
+	const bool has_uncore_bit = caps->version >= (caps->model->small ? 4 : 3);
+
+	if (!is_intel() || is_guest())
+		return 0;
+	return STATUS_INTEL_BUFFER | STATUS_INTEL_CONDITION_CHANGED |
+	       (has_uncore_bit ? STATUS_INTEL_UNCORE : 0);
+}
+
 CHECK(pmi_status_clear, .name = "pmi.status-clear", .needs = has_counter_status,
       .about = "Counters that overflow together each set their bit, and each bit clears alone")
 {
 	const uint64_t counters = busy_counters();
 
-	/* Software clears whatever it finds, so the bits that every such CPU has must be taken too.
-	 */
-	for_each_bit(bit, is_intel() && !is_guest()
-	                          ? STATUS_INTEL_BUFFER | STATUS_INTEL_CONDITION_CHANGED
-	                          : 0)
+	for_each_bit(bit, bits_beside_counters())
 		EXPECT(wrmsr_guarded(counter_caps()->clear_msr, BIT(bit)),
 		       "a write of bit %u to %s faults", (unsigned)bit, CLEAR_NAME);
 	for (unsigned round = 0; round < 2; round++) {

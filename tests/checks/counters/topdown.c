@@ -72,6 +72,12 @@ static void jump(void *code)
 		((void (*)(void))code)();
 }
 
+static void branch(void *unused)
+{
+	(void)unused;
+	workload_branches(2000);
+}
+
 static void run_microcode(void *unused)
 {
 	(void)unused;
@@ -113,6 +119,18 @@ static void expect_share(const struct topdown_shares *shares, enum topdown_metri
 		            topdown_names[metric], name);
 }
 
+/* Only the small cores count both parts. Elsewhere one is the rest of the other. */
+static void expect_front_end_adds_up(const struct topdown_shares *shares, const char *name)
+{
+	if (is_intel() && counter_caps()->model->small &&
+	    (shares->known & BIT(TOPDOWN_FETCH_BANDWIDTH)))
+		expect_that(
+		        (shares->of[TOPDOWN_FETCH_LATENCY] + shares->of[TOPDOWN_FETCH_BANDWIDTH]) /
+		                PERCENT,
+		        within(SUM_TOLERANCE, shares->of[TOPDOWN_FRONTEND] / PERCENT),
+		        "fetch_latency + fetch_bandwidth for %s, in percent,", name);
+}
+
 CHECK(topdown_shares, .name = "pmc.topdown.shares", .needs = has_topdown,
       .about = "Top-down's shares add up, and show what bounds code that was built for it")
 {
@@ -122,7 +140,10 @@ CHECK(topdown_shares, .name = "pmc.topdown.shares", .needs = has_topdown,
 	const struct topdown_shares sums = shares_of("dependent additions", add, NULL);
 	const struct topdown_shares jumps =
 	        shares_of("jumps from line to line", jump, make_jumps());
+	const struct topdown_shares branches = shares_of("taken branches", branch, NULL);
 
+	expect_front_end_adds_up(&jumps, "jumps from line to line");
+	expect_front_end_adds_up(&branches, "taken branches");
 	expect_share(&jumps, TOPDOWN_FRONTEND, at_least(40), "jumps from line to line");
 	expect_share(&jumps, TOPDOWN_FETCH_LATENCY, at_least(15), "jumps from line to line");
 	expect_share(&misses, TOPDOWN_BACKEND, at_least(50), "loads from RAM");

@@ -57,6 +57,9 @@ const struct scene l3_load = {"a load from the L3", OP_SCENE(show_chase), .set_u
 const struct scene dram_load = {"a load of a flushed line", OP_SCENE(show_load_flushed)};
 const struct scene dram_store = {"a store to a flushed line", OP_SCENE(show_store_flushed)};
 
+static const struct scene l2_store = {"a store to a line in the L2", OP_SCENE(show_store_along),
+                                      .set_up = fill_l2, .parameter = L2_SIZED};
+
 #define PEER_LOAD(distance)                                                     \
 	OP_SCENE(show_chase), .set_up = share_chain, .prepare = let_peer_write, \
 	                      .parameter = (distance)
@@ -89,6 +92,8 @@ CHECK(ibs_op_data_source, .name = "ibs.op.data-source", .needs = has_ibs_op,
 	samples = sample_load(&l2_load);
 	expect_set(samples, OFTEN, BIT(DC_MISS));
 	expect_clear(samples, MOSTLY, BIT(L2_MISS));
+
+	expect_clear(sample_store(&l2_store), OFTEN, BIT(L2_MISS));
 
 	/* Before Zen, the L3 is source 1, and from then until Zen 4 it is 2. */
 	samples = sample_load(&l3_load);

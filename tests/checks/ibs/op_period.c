@@ -5,6 +5,8 @@
 #include "lib/stats.h"
 #include "tests/checks/ibs/cycles.h"
 #include "tests/checks/ibs/shot.h"
+#include "tests/rig/event_loops.h"
+#include "tests/rig/register_bits.h"
 #include "tests/rig/show_code.h"
 
 #define PERIOD 20000
@@ -74,6 +76,24 @@ static const char *has_readable_count(void)
 	return has_ibs_op_with(IBS_CAP_OP_COUNT) ?: has_ibs_op_and_cycles();
 }
 
+/* Whether or not a branch fuses, a turn of one of the two loops is an odd number of ops. */
+static void check_low_count_bits(void)
+{
+	struct bit_tally tally = {0};
+
+	mask_ibs_interrupt();
+	for (uint64_t turns = 2; turns < 256; turns++) {
+		struct raw_sample sample;
+
+		arm(&(struct arming){&raw_op, IBS_FETCH_MAX_PERIOD,
+		                     .control = count_ops_if_possible()});
+		(turns % 2 ? loop_load : workload_spin)(turns / 2);
+		disarm(&raw_op, &sample);
+		tally_bits(&tally, FIELD_GET(IBS_OP_COUNT_NARROW, sample.regs[SAMPLE_CONTROL]));
+	}
+	expect_bits_vary(&tally, MASK(6, 0), "IbsOpCtl.IbsOpCurCnt");
+}
+
 CHECK(ibs_op_partial_count, .name = "ibs.op.count", .needs = has_readable_count,
       .about = "The count within a period follows a core counter within 10%, across a stop")
 {
@@ -98,6 +118,7 @@ CHECK(ibs_op_partial_count, .name = "ibs.op.count", .needs = has_readable_count,
 	expect_that(ibs_cycles, within(core_cycles / 10, core_cycles),
 	            "the sum of IbsOpCtl.IbsOpCurCnt at two stops, %" PRIu64 " core cycles in all,",
 	            core_cycles);
+	check_low_count_bits();
 }
 
 /* One sample, armed in this many pieces, and the period by a core counter. */

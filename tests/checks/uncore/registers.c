@@ -73,8 +73,9 @@ static uint32_t faulting_slice_msr(void)
 /* An emulator has no box at all, but no core counters either. */
 static const char *should_have_boxes(void)
 {
-	const bool promised = (uncore_missing.count || faulting_slice_msr()) && pmu_core_of(0) &&
-	                      !boot_cpu_model.under_hypervisor;
+	const bool lacks_some =
+	        uncore_missing.count || uncore_missing.lists_no_slice || faulting_slice_msr();
+	const bool promised = lacks_some && pmu_core_of(0) && !boot_cpu_model.under_hypervisor;
 
 	return promised ? NULL : uncore_why_absent();
 }
@@ -92,6 +93,8 @@ UNCORE_CHECK(uncore_registers, .name = "uncore.registers", .needs = should_have_
 {
 	EXPECT(!faulting_slice_msr(), "a read of MSR %#x, the number of CBo or CHA boxes, faults",
 	       faulting_slice_msr());
+	EXPECT(!uncore_missing.lists_no_slice, "MSR_UNC_CBO_CONFIG, or a server's CAPID6, lists 0 "
+	                                       "cache slices, expected 1 or more");
 	EXPECT_IF(missing_box_is_documented(), !uncore_missing.count,
 	          "the registers of %s on CPU %u fault or keep nothing; boxes left out: %u",
 	          uncore_missing.first, uncore_missing.first_cpu, uncore_missing.count);
