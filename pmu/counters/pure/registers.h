@@ -66,7 +66,8 @@
 #define MSR_INTEL_V6_FIXED_COUNTER 0x1980 /* IA32_PMC_FX0_CTR */
 #define INTEL_V6_STRIDE 4
 
-#define OFFCORE_REGISTERS 4                     /* at most */
+#define OFFCORE_REGISTERS 4 /* at most */
+#define PERF_CAPABILITIES_SMM_FREEZE BIT(12)
 #define PERF_CAPABILITIES_FULL_WIDTH BIT(13)    /* FW_WRITE */
 #define PERF_CAPABILITIES_METRICS BIT(15)       /* PERF_METRICS_AVAILABLE */
 #define MSR_DEBUGCTL 0x1d9                      /* IA32_DEBUGCTL, and AMD's DBG_CTL_MSR */

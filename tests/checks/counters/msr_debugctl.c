@@ -8,7 +8,6 @@
 #define DEBUGCTL_BTF BIT(1)
 #define DEBUGCTL_FREEZE_WHILE_SMM BIT(14)
 #define DEBUGCTL_RTM_DEBUG BIT(15)
-#define PERF_CAPABILITIES_SMM_FREEZE BIT(12)
 #define CPUID_7_EBX_RTM BIT(11)
 
 static const char *has_own_debugctl(void)

@@ -5,9 +5,11 @@
 #include "kernel/platform.h"
 #include "lib/tuning.h"
 #include "tests/rig/counter_registers.h"
+#include "tests/rig/event_loops.h"
 #include "tests/rig/register_bits.h"
 
 #define TURNS 10000
+#define INTERRUPTS 100
 #define HWCR_TSC_FREQ_SEL BIT(24)
 #define REDWOOD_COVE_MODEL 2 /* in CPUID 0x1A EAX */
 
@@ -59,11 +61,22 @@ static void expect_residencies(void)
 		            "the number of MSR_CORE_C3, _C6 and _C7_RESIDENCY that can be read");
 }
 
+/* Tolerance: firmware may raise a few SMIs meanwhile. */
+static void expect_only_smis_counted(void)
+{
+	uint64_t before, after;
+
+	if (!EXPECT(smi_count(&before), "a read of MSR_SMI_COUNT (MSR 0x34) faults"))
+		return;
+	loop_interrupt(INTERRUPTS);
+	smi_count(&after);
+	expect_that((uint32_t)(after - before), at_most(INTERRUPTS / 2),
+	            "the rise of MSR_SMI_COUNT in %d ordinary interrupts", INTERRUPTS);
+}
+
 CHECK(msr_evidence, .name = "msr.evidence", .needs = is_bare_metal,
       .about = "The clocks, SMI count, thermal status and residencies that a soak reads are there")
 {
-	uint64_t smis;
-
 	expect_readable(by_vendor("IA32_BIOS_SIGN_ID", "PATCH_LEVEL"), MSR_MICROCODE_REVISION);
 	/* From family 11h the bit is read-only, and Linux calls a 0 in it a firmware bug. */
 	if (!is_intel() && boot_cpu_model.family > 0x10 && expect_readable("HWCR", MSR_AMD_HWCR))
@@ -78,7 +91,7 @@ CHECK(msr_evidence, .name = "msr.evidence", .needs = is_bare_metal,
 		EXPECT(wrmsr_guarded(MSR_IA32_THERM_STATUS, 0),
 		       "the write of 0 that clears the logs of IA32_THERM_STATUS faults");
 	if (intel_is_nehalem_or_later(&boot_cpu_model)) {
-		EXPECT(smi_count(&smis), "a read of MSR_SMI_COUNT (MSR 0x34) faults");
+		expect_only_smis_counted();
 		expect_residencies();
 	}
 }

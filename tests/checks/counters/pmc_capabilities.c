@@ -10,6 +10,7 @@
 #define LBR PERF_CAPABILITIES_LBR_FORMAT
 #define FULL_WIDTH PERF_CAPABILITIES_FULL_WIDTH
 #define METRICS PERF_CAPABILITIES_METRICS
+#define SMM_FREEZE PERF_CAPABILITIES_SMM_FREEZE
 #define PEBS (PERF_CAPABILITIES_PEBS_TRAP | PERF_CAPABILITIES_PEBS_FORMAT)
 #define BASELINE PERF_CAPABILITIES_PEBS_BASELINE
 #define TIMING PERF_CAPABILITIES_PEBS_TIMING
@@ -24,6 +25,7 @@ static const struct {
         {"PEBS_TRAP", PERF_CAPABILITIES_PEBS_TRAP},
         {"PEBS_ARCH_REG", PERF_CAPABILITIES_PEBS_ARCH_REGS},
         {"PEBS_REC_FMT", PERF_CAPABILITIES_PEBS_FORMAT},
+        {"SMM_FREEZE", SMM_FREEZE},
         {"FW_WRITE", FULL_WIDTH},
         {"PEBS_BASELINE", BASELINE},
         {"PERF_METRICS_AVAILABLE", METRICS},
@@ -42,7 +44,7 @@ static const struct promise {
         {MODELS(NEHALEM_MODELS, WESTMERE_MODELS), 0x0143, LBR | PEBS | BASELINE | FULL_WIDTH},
         {MODELS(INTEL_SANDY_BRIDGE, INTEL_SANDY_BRIDGE_X, INTEL_IVY_BRIDGE, INTEL_IVY_BRIDGE_X),
          0x21c3, LOW_FIELDS},
-        {MODELS(HASWELL_MODELS), 0x22c4, LOW_FIELDS},
+        {MODELS(HASWELL_MODELS), 0x32c4, LOW_FIELDS | SMM_FREEZE},
         {MODELS(BROADWELL_MODELS), 0x22c0, LOW_FIELDS & ~LBR},
         {MODELS(SKYLAKE_CLIENT_MODELS, INTEL_SKYLAKE_X), 0x23c5, LOW_FIELDS},
         {MODELS(INTEL_GOLDMONT, INTEL_GOLDMONT_D), 0x2346, LBR | PEBS | FULL_WIDTH},
@@ -106,6 +108,10 @@ CHECK(pmc_capabilities, .name = "pmc.capabilities", .needs = has_own_capabilitie
 			            counter_caps()->model->name);
 	expect_that(FIELD_GET(MISC_ENABLE_PERFMON_AVAILABLE, misc_enable), exactly(1),
 	            "IA32_MISC_ENABLE bit 7, Performance Monitoring Available,");
+	/* Architectural PEBS, which came with version 6, does without it. */
+	if (counter_caps()->version < 6)
+		EXPECT(wrmsr_guarded(MSR_PEBS_ENABLE, 0),
+		       "the write of 0 to IA32_PEBS_ENABLE that turns PEBS off faults");
 	if (promise.known & PERF_CAPABILITIES_PEBS_TRAP)
 		expect_that(FIELD_GET(MISC_ENABLE_PEBS_UNAVAILABLE, misc_enable), exactly(0),
 		            "IA32_MISC_ENABLE bit 12, PEBS Unavailable, on %s,",

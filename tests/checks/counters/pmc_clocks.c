@@ -172,17 +172,19 @@ static const char *has_irperf(void)
 	return listed ? NULL : "only AMD has IRPerfCount, from Zen on";
 }
 
-/* The least of several runs, less the reads. */
+/* The least of several runs. It is read while it is off, so a count must outlast its enable. */
 static uint64_t count_irperf(bool enabled)
 {
-	const uint64_t hwcr = rdmsr(MSR_AMD_HWCR);
+	const uint64_t hwcr = rdmsr(MSR_AMD_HWCR), off = hwcr & ~HWCR_IRPERF_EN;
 	uint64_t least = UINT64_MAX;
 
-	wrmsr(MSR_AMD_HWCR, (hwcr & ~HWCR_IRPERF_EN) | FIELD_PUT(HWCR_IRPERF_EN, enabled));
+	wrmsr(MSR_AMD_HWCR, off);
 	for (unsigned run = 0; run < COUNTING_RUNS; run++) {
 		const uint64_t before = rdmsr(MSR_IRPERF_COUNT);
 
+		wrmsr(MSR_AMD_HWCR, off | FIELD_PUT(HWCR_IRPERF_EN, enabled));
 		loop_chain(TURNS);
+		wrmsr(MSR_AMD_HWCR, off);
 		least = min_u64(least, rdmsr(MSR_IRPERF_COUNT) - before);
 	}
 	wrmsr(MSR_AMD_HWCR, hwcr);

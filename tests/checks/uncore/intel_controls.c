@@ -32,6 +32,19 @@ static void expect_running(struct event *leader, struct lively_event lively, boo
 		          uncore_counter_of(event), when);
 }
 
+/* A write that stops a box which has been counting. A stir adds far less than 2^32. */
+static void stop_by(struct event *leader, const struct uncore_set *set, uint32_t msr,
+                    uint64_t value, const char *name)
+{
+	const uint64_t before = raw_count(leader);
+
+	stir(set);
+	raw_write(set, msr, value);
+	expect_that((raw_count(leader) - before) & MASK(uncore_width(set) - 1, 0),
+	            between(1, UINT32_MAX), SET_FORMAT ": what counter %u has added, after %s,",
+	            SET_NAME(set), uncore_counter_of(leader), name);
+}
+
 /* The next box of the same kind and package, or NULL. */
 static const struct uncore_set *neighbour_of(const struct uncore_set *set)
 {
@@ -49,7 +62,7 @@ static void check_freeze(struct lively_event lively)
 	struct event *leader = open_on_every_counter(lively);
 
 	event_start(leader);
-	raw_write(lively.set, box->base, box->type->box_freeze);
+	stop_by(leader, lively.set, box->base, box->type->box_freeze, "PMON_UNIT_CTL.frz is set");
 	expect_running(leader, lively, false, "while PMON_UNIT_CTL.frz is set");
 	raw_write(lively.set, box->base, 0);
 	expect_running(leader, lively, true, "once PMON_UNIT_CTL.frz is cleared");
@@ -61,7 +74,11 @@ static void check_freeze(struct lively_event lively)
 		raw_write(lively.set, box->base, box->type->box_freeze);
 		expect_running(other, beside, true, "while the box before it is frozen");
 		event_close(other);
+		raw_write(lively.set, box->base, 0);
 	}
+	if (box->type->box_reset)
+		stop_by(leader, lively.set, box->base, box->type->box_reset & -box->type->box_reset,
+		        "PMON_UNIT_CTL.rst_ctrl");
 	event_close(leader);
 }
 
@@ -71,7 +88,7 @@ static void check_global_enable(struct lively_event lively)
 	struct event *leader = open_on_every_counter(lively);
 
 	event_start(leader);
-	raw_write(lively.set, type->global_msr, 0);
+	stop_by(leader, lively.set, type->global_msr, 0, "UNC_PERF_GLOBAL_CTRL.EN is cleared");
 	expect_running(leader, lively, false, "while UNC_PERF_GLOBAL_CTRL.EN is clear");
 	raw_write(lively.set, type->global_msr, type->global_enable);
 	expect_that(raw_read(lively.set, type->global_msr), exactly_hex(type->global_enable),
