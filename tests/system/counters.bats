@@ -49,7 +49,7 @@ VERSION_4=(pmc.in-use pmi.status-set)
 
 @test "the checks pass on AMD: legacy, PerfCtrExtCore and PerfMonV2" {
 	local before_zen4=("${HYBRID[@]}" "${INTEL[@]}" "${GLOBALS[@]}" pmi.status-set pmc.reference-cycles)
-	passes_but k10 "${before_zen4[@]}" pmc.smt-leak pmc.aliases pmc.irperf msr.evidence
+	passes_but k10 "${before_zen4[@]}" pmc.smt-leak pmc.aliases pmc.irperf
 	for profile in zen2 zen3; do
 		passes_but "$profile" "${before_zen4[@]}"
 	done
