@@ -162,11 +162,11 @@ static bool read_pci(struct cpu *cpu, void *state, uint32_t address, uint32_t *v
 		*value = generation->pci_id - ((3 - function) << 16);
 	else if (offset == 0x0c)
 		*value = BIT(23); /* it has several functions */
-	else if (planted(&no_slices))
-		*value = 0;
 	else if (function && offset - PCU_CHA_MASK < 8)
 		*value = generation->mask >> 8 * (offset - PCU_CHA_MASK);
 	else
+		*value = 0;
+	if (planted(&no_slices) && offset == PCU_CHA_MASK)
 		*value = 0;
 	return true;
 }
