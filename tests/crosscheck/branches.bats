@@ -43,13 +43,14 @@ CALL_GRAPH=call_graph
 call_graphs() {
 	local parent child
 	result "$CALL_GRAPH"
-	output=$(awk -v RS= '{ for (i = 2; i <= NF; i += 2) printf "%s ", $i; print "" }' <<<"$output")
+	output=$(awk -v RS= '$3 == "spin_and_yield" { for (i = 1; i <= NF; i += 2) printf "%s ", $i; print "" }' <<<"$output")
 	# A recording of the whole system also has, at the bottom, the calls that perf made before its exec.
-	parent=$(matching '^spin_and_yield parent_3 parent_2 parent_1 main .*_start (\[unknown\] )*$')
-	child=$(matching '^spin_and_yield child_2 child_1 ')
-	between 20 40 "$parent" "samples with the parent's calls"
-	between 20 40 "$child" "samples with the child's calls"
-	between 0 0 $(($(matching '^spin_and_yield ') - parent - child)) "samples with other calls"
+	parent=$(matching ' spin_and_yield parent_3 parent_2 parent_1 main .*_start (\[unknown\] )*$')
+	child=$(matching ' spin_and_yield child_2 child_1 ')
+	between 29 35 "$parent" "samples with the parent's calls"
+	between 29 35 "$child" "samples with the child's calls"
+	between 2 2 "$(cut -d ' ' -f 1,3 <<<"$output" | sort -u | wc -l)" "pairs of a process and its caller"
+	between 0 0 $(($(matching ' spin_and_yield ') - parent - child)) "samples with other calls"
 }
 
 @test "LBR on haswell: branches, a filter, call graphs, and restoring kernel addresses" {

@@ -9,7 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define TURNS_BETWEEN_YIELDS 5000
+/* Of two instructions each, so a process runs for 35,000 cycles at a time. */
+#define LAPS_BETWEEN_YIELDS 17500
 
 void chain(uint64_t rounds);
 __asm__(".text\n"
@@ -29,8 +30,9 @@ static uint64_t yields;
 __attribute__((noipa)) static void spin_and_yield(void)
 {
 	while (yields--) {
-		for (volatile unsigned turn = 0; turn < TURNS_BETWEEN_YIELDS; turn++)
-			continue;
+		unsigned laps = LAPS_BETWEEN_YIELDS;
+
+		__asm__ volatile("1: dec %0; jnz 1b" : "+r"(laps));
 		sched_yield();
 	}
 }

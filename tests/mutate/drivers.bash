@@ -14,7 +14,7 @@ run_unit_tests() {
 	[[ $file == */pure/* ]] || return 0
 	for source in $(cd tests/unit && ls ${unit_tests// /_test.c }_test.c); do
 		program=build/unit/${source%.c}
-		build "$program" && timeout -k 2 300 "$program" >unit.txt 2>&1 && continue
+		build "$program" && timeout -k 2 60 "$program" >unit.txt 2>&1 && continue
 		echo "$program fails"
 		return
 	done

@@ -2,16 +2,7 @@
 #include "pmu/counters/pure/event.h"
 #include "pmu/counters/pure/placement.h"
 #include "tests/unit/expect.h"
-
-#define HYBRID BIT(15)
-#define HYPERVISOR BIT(31)
-
-/* The leaves that tell about core counters. */
-struct part {
-	bool amd, zhaoxin;
-	uint32_t signature, leaf_1_ecx, leaf_7_edx, core_type, extended_ecx;
-	struct cpuid_regs leaf_a, leaf_23[4], leaf_22;
-};
+#include "tests/unit/part.h"
 
 static const struct part haswell = {.signature = 0x306c3, .leaf_a = {0x07300403, 0, 0, 0x603}};
 static const struct part broadwell = {.signature = 0x306d4, .leaf_a = {0x07300403, 0, 0, 0x603}};
@@ -28,44 +19,6 @@ static const struct part k10 = {.amd = true, .signature = 0x100f80};
 static const struct part bulldozer = {.amd = true, .signature = 0x600f12, .extended_ecx = BIT(23)};
 static const struct part zen4 = {
         .amd = true, .signature = 0xa10f11, .extended_ecx = BIT(23), .leaf_22 = {7, 6}};
-
-static struct cpuid_regs query(const void *context, uint32_t leaf, uint32_t subleaf)
-{
-	static const struct cpuid_regs intel = {0x23, 0x756e6547, 0x6c65746e, 0x49656e69};
-	static const struct cpuid_regs amd = {0x10, 0x68747541, 0x444d4163, 0x69746e65};
-	const struct part *part = context;
-
-	switch (leaf) {
-	case 0:
-		if (part->zhaoxin)
-			return (struct cpuid_regs){0xd, 0x746e6543, 0x736c7561, 0x48727561};
-		return part->amd ? amd : intel;
-	case 1:
-		return (struct cpuid_regs){.eax = part->signature, .ecx = part->leaf_1_ecx};
-	case 7:
-		return (struct cpuid_regs){.eax = part->leaf_23[0].eax ? BIT(8) : 0,
-		                           .edx = part->leaf_7_edx};
-	case 0xa:
-		return part->leaf_a;
-	case 0x1a:
-		return (struct cpuid_regs){.eax = part->core_type};
-	case 0x23:
-		return part->leaf_23[subleaf];
-	case 0x80000000:
-		return (struct cpuid_regs){.eax = 0x80000022};
-	case 0x80000001:
-		return (struct cpuid_regs){.ecx = part->extended_ecx};
-	case 0x80000022:
-		return part->leaf_22;
-	default:
-		return (struct cpuid_regs){0};
-	}
-}
-
-static struct counter_caps caps_of(struct part part)
-{
-	return counter_caps_from_cpuid(&(struct cpuid_source){query, &part});
-}
 
 static struct error error;
 
@@ -207,17 +160,6 @@ Test(counter_event, limits)
 	expect_eq(RAW(zen4, 0xff03).counters, 0x15);
 	cr_expect(!RAW(haswell, 0x1000000c0).counters);
 	expect_part(error.text, "0x100000000");
-}
-
-/* A core of that family and model, with leaf 0x1A but not marked hybrid. */
-static struct part core_of(unsigned family, unsigned model, uint32_t core_type)
-{
-	const unsigned base = min_u64(family, 15);
-
-	return (struct part){.signature = (family - base) << 20 | model >> 4 << 16 | base << 8 |
-	                                  (model & 15) << 4,
-	                     .core_type = core_type,
-	                     .leaf_a = {0x08300805, 0, 0xf, 0x8604}};
 }
 
 Test(counter_models, a_core_is_found_by_model_and_by_type)

@@ -8,12 +8,14 @@ indirect_calls() {
 	sample brstack -j ind_call,u,save_type -e cycles:u -c 100003 branchy chain 500000
 }
 
+# Linux hands the rest of a period from a parent to its child and back. The period is shorter than
+# a turn, so each turn has a sample, in whatever order the two run.
 call_graph() {
-	sample ip,sym --call-graph lbr -e cycles:u -c 100003 branchy nests 100
+	sample pid,ip,sym "$@" --call-graph lbr -e cycles:u -c 33013 branchy nests 30
 }
 
 call_graph_of_all() {
-	sample ip,sym -a --call-graph lbr -e cycles:u -c 100003 branchy nests 100
+	call_graph -a
 }
 
 # Kernel addresses are in the upper half, so each task switch here meets the FROM quirk.
