@@ -25,3 +25,5 @@ LOG_SOURCES := $(filter-out %/file.c,$(wildcard tools/log/*.c tools/report/*.c t
 	tools/command.c tools/status.c tools/files.c tools/nearest.c
 $(BUILD)/unit/log_test: $(LOG_SOURCES:%.c=$(BUILD)/sanitized/%.o)
 $(BUILD)/unit/shift_test: $(BUILD)/sanitized/tools/diff/shift.o $(BUILD)/sanitized/tools/diff/student.o
+$(BUILD)/unit/vendor_lists_test: $(LOG_SOURCES:%.c=$(BUILD)/sanitized/%.o) \
+	$(BUILD)/sanitized/tools/events/perf_table.o | event-tables

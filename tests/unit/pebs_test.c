@@ -1,11 +1,8 @@
-/* PEBS records and data sources, against worked values; and top-down's formulas. */
+/* PEBS records and data sources, against worked values. */
 #include "lib/random.h"
-#include "pmu/counters/pure/topdown.h"
 #include "pmu/pebs/pure/data_source.h"
 #include "pmu/pebs/pure/record.h"
 #include "tests/unit/expect.h"
-
-#define PERCENT (TOPDOWN_WHOLE / 100)
 
 static struct cpu_model intel(unsigned model)
 {
@@ -32,6 +29,190 @@ Test(data_source, is_what_perf_prints)
 	            "unknown");
 	expect_text(pebs_source_name(load_on(0x3f, 0, 0x0b, 0).data_src), "remote RAM");
 	expect_text(pebs_source_name(load_on(0x55, 0, 0x08, 0).data_src), "persistent memory");
+}
+
+/* perf's level, level number and snoop result. */
+#define SOURCE(level, number, snoop) \
+	((uint64_t)(level) << 5 | (uint64_t)(number) << 33 | (snoop) << 19)
+#define REMOTE BIT(37)
+#define FWD BIT(38)
+#define L3(snoop) SOURCE(0x42, 3, snoop)
+#define RAM(snoop) SOURCE(0x82, 0xd, snoop)
+#define FAR(number, snoop) (SOURCE(2, number, snoop) | REMOTE)
+#define UNLISTED SOURCE(0, 0xf, 1)
+#define WHERE (MASK(23, 5) | MASK(38, 33))
+
+enum {
+	NONE = 2,
+	HIT = 4,
+	MISS = 8,
+	HITM = 0x10
+};
+
+static const uint64_t sandy_bridge[16] = {SOURCE(4, 3, 1),
+                                          SOURCE(0x0a, 1, NONE),
+                                          SOURCE(0x12, 0xc, NONE),
+                                          SOURCE(0x22, 2, NONE),
+                                          L3(NONE),
+                                          L3(MISS),
+                                          L3(HIT),
+                                          L3(HITM),
+                                          SOURCE(0x402, 3, HIT) | REMOTE,
+                                          SOURCE(0x402, 3, HITM) | REMOTE,
+                                          RAM(HIT),
+                                          SOURCE(0x102, 3, HIT) | REMOTE,
+                                          RAM(0xa),
+                                          SOURCE(0x102, 0xd, 0xa) | REMOTE,
+                                          SOURCE(0x1002, 0xf, NONE),
+                                          SOURCE(0x2002, 0xf, NONE)};
+
+#define SKYLAKE(fourth_level)                                                                     \
+	{                                                                                         \
+		[8] = SOURCE(2, fourth_level, HIT),                                               \
+		FAR(fourth_level, HIT), [0xb] = FAR(0xd, NONE), FAR(0xb, 0) | FWD, FAR(0xb, HITM) \
+	}
+
+Test(data_source, each_code_of_each_core)
+{
+	/* Each gives the codes that differ from Sandy Bridge's. */
+	static const struct {
+		unsigned model;
+		uint32_t core_type;
+		uint64_t sources[16];
+	} cores[] = {
+	        {0x1a, 0, {[5] = L3(HIT), L3(HITM)}},
+	        {0x2c, 0, {[5] = L3(HIT), L3(HITM)}},
+	        {0x2a, 0, {0}},
+	        {0x3d, 0, {0}},
+	        {0x5e, 0, SKYLAKE(4)},
+	        {0x7e, 0, SKYLAKE(4)},
+	        {0x97, CORE_TYPE_GOLDEN_COVE, SKYLAKE(4)},
+	        {0x55, 0, SKYLAKE(0xe)},
+	        {0x6a, 0, SKYLAKE(0xe)},
+	        {0x8f, 0, SKYLAKE(0xe)},
+	        {0x97, CORE_TYPE_GRACEMONT, {[5] = L3(HIT), L3(HITM), [8] = L3(0) | FWD}},
+	        {0xaa,
+	         CORE_TYPE_CRESTMONT,
+	         {[7] = L3(0) | FWD,
+	          L3(HITM),
+	          [0xa] = RAM(NONE),
+	          FAR(0xd, NONE),
+	          FAR(0xd, 0) | FWD,
+	          FAR(0xd, HITM)}},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cores); i++)
+		for (unsigned code = 0; code < 16; code++)
+			expect_eq(load_on(cores[i].model, cores[i].core_type, 0xff0 | code, 0)
+			                          .data_src &
+			                  WHERE,
+			          cores[i].sources[code] ?: sandy_bridge[code],
+			          "model %#x, code %#x", cores[i].model, code);
+}
+
+Test(data_source, each_code_of_lion_cove)
+{
+	const uint64_t sources[256] = {sandy_bridge[0],
+	                               sandy_bridge[1],
+	                               sandy_bridge[1],
+	                               sandy_bridge[2],
+	                               [5] = sandy_bridge[3],
+	                               SOURCE(2, 5, NONE),
+	                               [8] = L3(NONE),
+	                               [0xc] = L3(0) | FWD,
+	                               L3(HITM),
+	                               [0xf] = SOURCE(0x44, 3, HITM),
+	                               SOURCE(2, 6, NONE),
+	                               RAM(NONE)};
+
+	for (unsigned code = 0; code < 256; code++)
+		expect_eq(load_on(0xbd, CORE_TYPE_LION_COVE, 0xf00 | code, 0).data_src & WHERE,
+		          sources[code] ?: UNLISTED, "code %#x", code);
+}
+
+/* perf's TLB, lock and blocked fields. */
+#define FLAGS(tlb, lock, blocked) ((uint64_t)(tlb) << 26 | (lock) << 24 | (uint64_t)(blocked) << 40)
+#define ALL_FLAGS FLAGS(0x7f, 3, 7)
+
+Test(data_source, each_flag_is_in_its_own_bit)
+{
+	static const struct {
+		unsigned model;
+		uint32_t core_type;
+		unsigned stlb_miss, locked, by_data, by_address;
+	} cores[] = {
+	        {0x2c, 0, 4, 5},
+	        {0x2a, 0, 4, 5},
+	        {0x7e, 0, 4, 5},
+	        {0x8f, 0, 4, 5, 6, 7},
+	        {0x97, CORE_TYPE_GRACEMONT, 5, 4, 6},
+	        {0xaa, CORE_TYPE_CRESTMONT, 6, 5, 7},
+	        {0xbd, CORE_TYPE_LION_COVE, 10, 11, 12, 13},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cores); i++)
+		for (unsigned bit = 4; bit < 16; bit++) {
+			const unsigned blocked =
+			        2 * (bit == cores[i].by_data) + 4 * (bit == cores[i].by_address);
+
+			expect_eq(
+			        load_on(cores[i].model, cores[i].core_type, BIT(bit), 0).data_src &
+			                ALL_FLAGS,
+			        FLAGS(bit == cores[i].stlb_miss ? 0x14 : 0x1a,
+			              bit == cores[i].locked ? 2 : 0, blocked ?: 1),
+			        "model %#x, bit %u", cores[i].model, bit);
+		}
+	expect_eq(load_on(0x1a, 0, 0xfff, 0).data_src & ALL_FLAGS, FLAGS(1, 1, 0));
+}
+
+Test(data_source, latencies)
+{
+	const uint64_t field = 0x0001800180038002;
+
+	expect_eq(load_on(0x5e, 0, 1, field).latency, 0x80038002);
+	expect_eq(load_on(0x5e, 0, 1, field).instruction_latency, 0);
+	expect_eq(load_on(0x8f, 0, 1, field).latency, 0x8001);
+	expect_eq(load_on(0x8f, 0, 1, field).instruction_latency, 0x8002);
+}
+
+Test(data_source, stores_and_bare_addresses)
+{
+	static const struct {
+		enum pebs_memory memory;
+		uint64_t source, data_src;
+	} cases[] = {
+	        {MEMORY_STORE_L1, 0x31, 4 | SOURCE(0x0a, 1, 1) | FLAGS(1, 1, 0)},
+	        {MEMORY_STORE_L1, 0x3e, 4 | SOURCE(0x0c, 1, 1) | FLAGS(1, 1, 0)},
+	        {MEMORY_STORE_PRECISE, 0x11, 4 | SOURCE(0x0a, 1, 1) | FLAGS(0x14, 0, 0)},
+	        {MEMORY_STORE_PRECISE, 0x20, 4 | SOURCE(0x0c, 1, 1) | FLAGS(0x12, 2, 0)},
+	        {MEMORY_STORE_LATENCY, 0x04, 4 | L3(NONE) | FLAGS(0x1a, 0, 1)},
+	        {MEMORY_STORE_ADDRESS, 0x31, 4 | SOURCE(1, 0xf, 1) | FLAGS(1, 1, 0)},
+	        {MEMORY_LOAD_ADDRESS, 0x31, 2 | SOURCE(1, 0xf, 1) | FLAGS(1, 1, 0)},
+	};
+	const struct cpu_model cpu = intel(0x8f);
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const struct pebs_access access = pebs_access_decode(
+		        pebs_model_of(&cpu, 0), cases[i].memory, cases[i].source, 9);
+
+		expect_eq(access.data_src, cases[i].data_src, "case %zu", i);
+		expect_eq(access.has_latency, cases[i].memory == MEMORY_STORE_LATENCY, "case %zu",
+		          i);
+	}
+}
+
+Test(data_source, names)
+{
+	static const char *const names[16] = {
+	        "past L3", "L1",         "fill buffer",  "L2",           "L3",  "L3",
+	        "L3",      "L3",         "remote cache", "remote cache", "RAM", "remote RAM",
+	        "RAM",     "remote RAM", "I/O",          "uncached"};
+
+	for (unsigned code = 0; code < 16; code++)
+		expect_text(pebs_source_name(sandy_bridge[code]), names[code]);
+	expect_text(pebs_source_name(SOURCE(0x0c, 1, 1)), "past L1");
+	expect_text(pebs_source_name(FAR(0xd, NONE)), "remote RAM");
+	expect_text(pebs_source_name(FAR(0xe, HIT)), "persistent memory");
 }
 
 Test(record, adaptive_with_retire_latency)
@@ -98,50 +279,4 @@ Test(record, junk_is_never_read_past_its_end)
 		assert_that(pebs_record_at(format, qwords, count).qwords, <=, count);
 		free(qwords);
 	}
-}
-
-static void give(struct topdown_counts *counts, uint64_t config, int64_t percent)
-{
-	for (size_t i = 0; i < counts->count; i++)
-		if (counts->configs[i] == config)
-			counts->events[i] = percent * PERCENT;
-}
-
-Test(topdown, skylake_by_its_formulas)
-{
-	const struct cpu_model cpu = intel(0x5e);
-	const struct topdown_design *design = topdown_design_of(&cpu, 0);
-	struct topdown_counts counts = topdown_events(design);
-	static const int64_t given[][2] = {
-	        {0x02c2, 25}, {0x010e, 31},   {0x010d, 1},  {0x019c, 20}, {0x400019c, 3},
-	        {0x00c5, 4},  {0x10401c3, 1}, {0x00c0, 24}, {0x04c2, 4},  {0x140014a3, 5},
-	        {0x40a6, 1},  {0x40004a3, 5}, {0x02a6, 2},  {0x04a6, 4}};
-	static const int64_t expected[] = {25, 10, 20, 45, 5, 8, 12, 30, 20, 2, 8, 15};
-
-	assert_eq(counts.count, ARRAY_SIZE(given));
-	for (size_t i = 0; i < ARRAY_SIZE(given); i++)
-		give(&counts, (uint64_t)given[i][0], given[i][1]);
-
-	const struct topdown_shares shares = topdown_compute(design, counts);
-
-	for (size_t i = 0; i < ARRAY_SIZE(expected); i++)
-		expect_eq(shares.of[i], expected[i] * PERCENT, "%s", topdown_names[i]);
-}
-
-Test(topdown, golden_cove_moves_dropped_ops_to_bad_speculation)
-{
-	const struct cpu_model cpu = intel(0x8f);
-	const struct topdown_design *design = topdown_design_of(&cpu, 0);
-	struct topdown_counts counts = topdown_events(design);
-	static const int64_t bytes[] = {20, 10, 20, 50, 6, 4, 12, 25};
-	static const int64_t expected[] = {20, 12, 18, 50, 6, 4, 10, 25, 14, 8, 8, 25};
-
-	for (size_t i = 0; i < TOPDOWN_BYTES; i++)
-		counts.bytes[i] = bytes[i] * PERCENT;
-	give(&counts, 0x10ad, 2);
-
-	const struct topdown_shares shares = topdown_compute(design, counts);
-
-	for (size_t i = 0; i < ARRAY_SIZE(expected); i++)
-		expect_eq(shares.of[i], expected[i] * PERCENT, "%s", topdown_names[i]);
 }

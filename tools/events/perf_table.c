@@ -147,6 +147,7 @@ static void add_event(struct perf_table *table, yajl_val json)
 	        .about = text_of(json, "BriefDescription"),
 	        .pmu = pmu_of(json),
 	        .deprecated = number_of(json, "Deprecated"),
+	        .precise = number_of(json, "PEBS"),
 	        .counters = general_counters_of(json),
 	};
 

@@ -9,6 +9,7 @@ struct perf_event {
 	const char *name, *about;
 	const char *pmu; /* in perf's spelling: cpu, cpu_atom, amd_l3, uncore_cha and so on */
 	bool is_core, deprecated;
+	bool precise;      /* PEBS can record it. Newer tables leave that out */
 	uint64_t counters; /* the general counters that can count it; 0 if all can */
 
 	uint64_t config, config1; /* a core event's */

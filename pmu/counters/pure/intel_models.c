@@ -17,16 +17,29 @@ static const struct placement_rule core2_placement[] = {
 };
 
 static const struct placement_rule nehalem_placement[] = {
-        {.first = 0x40, .last = 0x51, .counters = MASK(1, 0)},
+        {.first = 0x40, .last = 0x48, .counters = MASK(1, 0)},
+        {.first = 0x4c, .last = 0x4e, .counters = MASK(1, 0)},
+        {.first = 0x51, .last = 0x53, .counters = MASK(1, 0)},
         {.first = 0x60, .counters = BIT(0)},
         {.first = 0x63, .counters = MASK(1, 0)},
         {.first = 0xb3, .counters = BIT(0)},
         {0},
 };
 
-/* Sandy Bridge to Broadwell. */
+static const struct placement_rule sandy_bridge_placement[] = {
+        {.first = 0x48, .umask = 0x01, .counters = BIT(2)},
+        {.first = 0xa3, .umask = 0x02, .counters = BIT(2)},
+        {.first = 0xa3, .umask = 0x06, .counters = BIT(2)},
+        {.first = 0xa3, .counters = LOW_FOUR},
+        {.first = 0xc0, .umask = 0x01, .counters = BIT(1)},
+        {.first = 0xcd, .counters = BIT(3)},
+        {.first = 0xd0, .last = 0xd4, .counters = LOW_FOUR},
+        {0},
+};
+
+/* Ivy Bridge to Broadwell. */
 static const struct placement_rule haswell_placement[] = {
-        {.first = 0x48, .counters = BIT(2)},
+        {.first = 0x48, .umask = 0x01, .counters = BIT(2)},
         {.first = 0xa3, .umask = 0x08, .counters = BIT(2)},
         {.first = 0xa3, .umask = 0x0c, .counters = BIT(2)},
         {.first = 0xa3, .counters = LOW_FOUR},
@@ -47,9 +60,16 @@ static const struct placement_rule skylake_placement[] = {
 static const struct placement_rule ice_lake_placement[] = {
         {.first = 0x2e, .counters = ALL},
         {.first = 0x3c, .counters = ALL},
+        {.first = 0x0d, .last = 0x14, .counters = ALL},
+        {.first = 0x5d, .last = 0x5e, .counters = ALL},
         {.first = 0x03, .last = 0x8b, .counters = LOW_FOUR},
+        {.first = 0xa3, .umask = 0x04, .counters = ALL},
+        {.first = 0xa3, .umask = 0x10, .counters = ALL},
+        {.first = 0xa3, .umask = 0x14, .counters = ALL},
         {.first = 0xa3, .counters = LOW_FOUR},
+        {.first = 0xb1, .counters = ALL},
         {.first = 0xa8, .last = 0xbd, .counters = LOW_FOUR},
+        {.first = 0xec, .counters = ALL},
         {.first = 0xd0, .last = 0xf4, .counters = LOW_FOUR},
         {0},
 };
@@ -164,7 +184,7 @@ static const struct counter_model designs[] = {
         {.name = "Sandy Bridge",
          .models = MODELS(INTEL_SANDY_BRIDGE, INTEL_SANDY_BRIDGE_X),
          BIG_CORE,
-         .placement = haswell_placement,
+         .placement = sandy_bridge_placement,
          .errata = COUNTER_SMT_LEAK,
          .smt_leak_name = "BJ122"},
         {.name = "Ivy Bridge",

@@ -8,22 +8,23 @@
 #define AS_CYCLES(event) ((event) | SELECT_INVERT | FIELD_PUT(SELECT_THRESHOLD, 16))
 
 #define EARLY_CORE .counters = BIT(0), .cycles = AS_CYCLES(0x00c0)
-#define NEHALEM_LINE                                                                             \
-	.counters = MASK(3, 0), .cycles = AS_CYCLES(0x00c0), .all_branches_umask = 4,            \
-	.events = EVENTS(0xc0, 0xc2, 0xc4, 0xc5, 0xc7, 0xcb, 0x0b, 0x0f, 0xf7), .loads = 0x100b, \
-	.has_latency_enable = true
+#define NEHALEM_LINE                                                                        \
+	.counters = MASK(3, 0), .cycles = AS_CYCLES(0x00c0), .all_branches_umask = 4,       \
+	.events = EVENTS(0x0b, 0x0c, 0x0f, 0xc0, 0xc2, 0xc4, 0xc5, 0xc7, 0xc8, 0xcb, 0xf7), \
+	.loads = 0x100b, .has_latency_enable = true
 #define PDIR_LINE                                                                                  \
 	.counters = MASK(3, 0), .instructions = 0x01c0, .all_branches_umask = 4, .has_pdir = true, \
 	.loads = 0x01cd, .has_latency_enable = true
-#define SANDY_BRIDGE_EVENTS EVENTS(0xc0, 0xc2, 0xc4, 0xc5, 0xcd, 0xd0, 0xd1, 0xd2, 0xd3)
-#define SANDY_BRIDGE_LINE                                                                        \
-	PDIR_LINE, .events = SANDY_BRIDGE_EVENTS, .cycles = AS_CYCLES(0x01c2), .stores = 0x02cd, \
-	           .store_memory = MEMORY_STORE_PRECISE, .sources = SOURCES_SANDY_BRIDGE
+#define PDIR_EVENTS 0xc0, 0xc4, 0xc5, 0xcd, 0xd0, 0xd1, 0xd2, 0xd3
+#define TSX_ABORTS 0xc8, 0xc9
+#define SANDY_BRIDGE_LINE                                                                  \
+	PDIR_LINE, .events = EVENTS(PDIR_EVENTS, 0xc2, 0xd4), .cycles = AS_CYCLES(0x01c2), \
+	           .stores = 0x02cd, .store_memory = MEMORY_STORE_PRECISE,                 \
+	           .sources = SOURCES_SANDY_BRIDGE
 #define ALL_STORES .has_data_address = true, .stores = 0x82d0, .store_memory = MEMORY_STORE_L1
-#define SKYLAKE_LINE                                                     \
-	PDIR_LINE, ALL_STORES,                                           \
-	        .cycles = AS_CYCLES(0x00c0), .sources = SOURCES_SKYLAKE, \
-	        .events = EVENTS(0xc0, 0xc4, 0xc5, 0xc6, 0xcd, 0xd0, 0xd1, 0xd2, 0xd3)
+#define SKYLAKE_LINE                                                                    \
+	PDIR_LINE, ALL_STORES, .cycles = AS_CYCLES(0x00c0), .sources = SOURCES_SKYLAKE, \
+	                       .events = EVENTS(PDIR_EVENTS, TSX_ABORTS, 0xc6, 0xd4)
 #define SUNNY_COVE_LINE \
 	ALL_STORES, .least_skid = FIXED_COUNTER(0), .loads = 0x01cd, .sources = SOURCES_SKYLAKE
 #define PDIST_LINE                                                                         \
@@ -52,7 +53,7 @@ static const struct pebs_model designs[] = {
         {.models = MODELS(HASWELL_MODELS, BROADWELL_MODELS),
          PDIR_LINE,
          ALL_STORES,
-         .events = SANDY_BRIDGE_EVENTS,
+         .events = EVENTS(PDIR_EVENTS, TSX_ABORTS, 0xc2),
          .cycles = AS_CYCLES(0x01c2),
          .sources = SOURCES_SANDY_BRIDGE},
         {.models = MODELS(SKYLAKE_CLIENT_MODELS, INTEL_CANNON_LAKE), SKYLAKE_LINE},
@@ -86,7 +87,7 @@ static const struct pebs_model designs[] = {
          GOLDMONT_LINE,
          .counters = BIT(0),
          .least_skid = BIT(0),
-         .events = EVENTS(0x3c, 0xc0, 0xc2, 0xc4, 0xc5, 0xd0, 0xd1)},
+         .events = EVENTS(0x03, 0x13, 0x3c, 0xc0, 0xc2, 0xc4, 0xc5, 0xd0, 0xd1)},
         {.models = MODELS(INTEL_GOLDMONT_PLUS), GOLDMONT_LINE, .least_skid = BIT(0)},
         {.models = MODELS(TREMONT_MODELS, INTEL_LAKEFIELD),
          GOLDMONT_LINE,
