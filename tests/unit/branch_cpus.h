@@ -13,7 +13,8 @@ struct test_cpu {
 	uint32_t signature; /* leaf 1 EAX */
 	uint32_t perfmon_version;
 	uint32_t leaf7_ebx;
-	struct cpuid_regs arch_lbr, amd_sizes, amd_perfmon;
+	struct cpuid_regs arch_lbr, amd_sizes, amd_perfmon, xsave_features;
+	uint32_t xsave_size; /* of the branch records */
 };
 
 static inline struct cpuid_regs test_cpu_query(const void *context, uint32_t leaf, uint32_t subleaf)
@@ -21,8 +22,12 @@ static inline struct cpuid_regs test_cpu_query(const void *context, uint32_t lea
 	const struct test_cpu *cpu = context;
 	uint32_t name[3];
 
-	(void)subleaf;
 	memcpy(name, cpu->vendor, sizeof(name));
+	if (leaf == 0xd)
+		return subleaf == 1 ? cpu->xsave_features
+		                    : (struct cpuid_regs){subleaf == 15 ? cpu->xsave_size : 0};
+	if (subleaf)
+		return (struct cpuid_regs){0};
 	switch (leaf) {
 	case 0:
 		return (struct cpuid_regs){

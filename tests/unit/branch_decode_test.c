@@ -66,10 +66,10 @@ Test(branch_decode, a_sample_of_a_restored_stack_loses_the_sign_copies)
 
 Test(branch_decode, formats_0_to_3)
 {
-	struct branch_entry entry = decode(caps_with_format(CORE2, 0), 0x8101200081010794, 0, 0);
+	struct branch_entry entry = decode(caps_with_format(CORE2, 0), 0x8101200181010794, 0, 0);
 
 	expect_eq(entry.from, 0x81010794);
-	expect_eq(entry.to, 0x81012000);
+	expect_eq(entry.to, 0x81012001);
 	cr_expect(!entry.has_mispredict);
 	for (unsigned format = 1; format <= 2; format++) {
 		entry = decode(caps_with_format(CORE2, format), HIGH, 0x1000, 0);
@@ -120,6 +120,7 @@ Test(branch_decode, architectural_types_and_cycles)
 
 	for (uint64_t code = 0; code < ARRAY_SIZE(names); code++)
 		expect_text(branch_type_name(decode(caps, HIGH, 1, code << 56).type), names[code]);
+	cr_expect(decode(caps, HIGH, 1, BIT(63)).mispredicted);
 	cr_expect_not(decode(caps, HIGH, 1, 9).has_cycles);
 	expect_eq(decode(caps, HIGH, 1, BIT(60) | 0xff00000009).cycles, 9);
 }
@@ -131,7 +132,7 @@ Test(branch_decode, lbr_ext_v2_drops_empty_entries_and_non_branches)
 	                0xffffffff81010794, 0x9fffffff81010794, /* mispredicted, not speculative */
 	                0x1000, 0xa000000000002000,             /* erratum 1452 */
 	                0x1000, 0x2000,                         /* empty */
-	                0x00ff800000001000, 0x4000000000002000, /* wrong path; bit 56 is the sign */
+	                0x00ff800000001000, 0x40ff800000002000, /* wrong path; bit 56 is the sign */
 	        }};
 	const struct branch_stack stack = decode_snapshot(caps_of(GENOA), &snapshot);
 
@@ -142,6 +143,7 @@ Test(branch_decode, lbr_ext_v2_drops_empty_entries_and_non_branches)
 	cr_expect(stack.at[0].mispredicted);
 	expect_eq(stack.at[0].path, BRANCH_PATH_NOT_SPECULATIVE);
 	expect_eq(stack.at[1].from, 0x00ff800000001000);
+	expect_eq(stack.at[1].to, 0x00ff800000002000);
 	expect_eq(stack.at[1].path, BRANCH_PATH_WRONG);
 }
 
@@ -172,6 +174,9 @@ Test(branch_decode, a_ring_comes_out_newest_first_from_every_top_and_fill)
 	const struct branch_caps caps = caps_of(SKYLAKE);
 
 	expect_eq(branch_snapshot_size(&caps), 8 * 97);
+	expect_eq(branch_snapshot_size(
+	                  &(struct branch_caps){.kind = caps.kind, .depth = 16, .format = 3}),
+	          8 * 33);
 	for (unsigned start = 0; start < 32; start++) {
 		struct branch_snapshot snapshot = {.top = start};
 
@@ -190,6 +195,20 @@ Test(branch_decode, a_ring_comes_out_newest_first_from_every_top_and_fill)
 			cr_assert(right, "start %u, %u records", start, pushed);
 		}
 	}
+}
+
+Test(branch_decode, an_xsave_area_gives_its_entries_unless_its_state_is_initial)
+{
+	const struct branch_caps caps = caps_of(GOLDEN_COVE);
+	static struct branch_xsave_area area = {.at = {{1, 2, 3}, {4, 5, 6}, {0}, {7, 8, 9}}};
+	struct branch_records records = {.top = 9, .count = 9};
+
+	branch_records_from_xsave(&caps, &area, &records);
+	expect_eq(records.count + records.top, 0);
+	area.xstate_bv = BIT(15);
+	branch_records_from_xsave(&caps, &area, &records);
+	assert_eq(records.count, 2);
+	assert_bytes(records.at, area.at, 2 * sizeof(area.at[0]));
 }
 
 Test(branch_decode, haswell_logs_an_abort_twice)
@@ -222,6 +241,46 @@ Test(branch_decode, perf_flags_match_the_system_header)
 	expect_eq(perf.type, PERF_BR_IND_CALL);
 	expect_eq(perf.spec, PERF_BR_SPEC_CORRECT_PATH);
 	expect_eq(branch_entry_perf_flags(&(struct branch_entry){0}), 0);
+	expect_eq(branch_entry_perf_flags(&(struct branch_entry){
+	                  .has_mispredict = true, .mispredicted = true, .tsx_abort = true}),
+	          9);
+}
+
+Test(branch_decode, perf_types_match_the_system_header)
+{
+	static const unsigned types[BRANCH_TYPES] = {
+	        [BRANCH_CONDITIONAL] = PERF_BR_COND,       [BRANCH_JUMP] = PERF_BR_UNCOND,
+	        [BRANCH_INDIRECT_JUMP] = PERF_BR_IND,      [BRANCH_CALL] = PERF_BR_CALL,
+	        [BRANCH_INDIRECT_CALL] = PERF_BR_IND_CALL, [BRANCH_RETURN] = PERF_BR_RET};
+
+	for (enum branch_type type = 0; type < BRANCH_TYPES; type++)
+		expect_eq(branch_entry_perf_flags(&(struct branch_entry){.type = type}) >> 20,
+		          types[type]);
+}
+
+static enum branch_type type_of(uint8_t first, uint8_t second, int distance)
+{
+	return branch_type_from_code((uint8_t[BRANCH_CODE_BYTES]){first, second},
+	                             &(struct branch_entry){.from = HIGH, .to = HIGH + distance});
+}
+
+Test(branch_decode, every_first_byte)
+{
+	for (unsigned byte = 1; byte < 256; byte++) {
+		const bool prefix = byte >> 4 == 4 ||
+		                    strchr("\x26\x2e\x36\x3e\x64\x65\x66\x67\xf2\xf3", (int)byte);
+		const bool short_jump = byte >> 4 == 7 || (byte >= 0xe0 && byte <= 0xe3);
+
+		expect_eq(type_of(byte, 0xc3, 9) == BRANCH_RETURN,
+		          prefix || byte == 0xc2 || byte == 0xc3, "%#x", byte);
+		expect_eq(type_of(byte, 0x50, 0x52) == BRANCH_CONDITIONAL, short_jump, "%#x", byte);
+		expect_eq(type_of(0x0f, byte, 6) == BRANCH_CONDITIONAL, byte >> 4 == 8, "%#x",
+		          byte);
+		expect_eq(type_of(0xff, byte, 9) == BRANCH_INDIRECT_CALL, (byte & 070) == 020,
+		          "%#x", byte);
+		expect_eq(type_of(0xff, byte, 9) == BRANCH_INDIRECT_JUMP, (byte & 070) == 040,
+		          "%#x", byte);
+	}
 }
 
 Test(branch_decode, types_from_code)
@@ -245,6 +304,7 @@ Test(branch_decode, types_from_code)
 	        {{0xe8, 0x20}, 0x4000, BRANCH_FAR}, /* an interrupt came before the call */
 	        {{0x83, 0xf8, 0x40, 0x75, 0x10}, 0x15, BRANCH_FAR, 3}, /* cmp $0x40,%eax; jne */
 	        {{0x83, 0xf8, 0x40, 0x75, 0x10}, 0x4000, BRANCH_FAR},
+	        {{0x85, 0xc0, 0x75, 0x10}, 0x14, BRANCH_FAR, 2}, /* test %eax,%eax; jne */
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {

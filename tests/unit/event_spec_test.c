@@ -40,6 +40,8 @@ Test(event_spec, each_spelling_finds_its_route)
 	        {"L1-dcache-load-misses", {0, EVENT_CACHE, 0x10000}},
 	        {"r01c2", {0, EVENT_RAW, 0x1c2}},
 	        {"branches/period=100000/k", {0, EVENT_HARDWARE, 4}},
+	        {"LLC-store-miss", {0, EVENT_CACHE, 0x10102}},
+	        {"node-prefetch", {0, EVENT_CACHE, 0x206}},
 	        {"r01c2/name=x/", {0, EVENT_RAW, 0x1c2}},
 	        {"cpu/r0x1a8/", {9, EVENT_RAW, 0x1a8}},
 	        {"cpu_atom/instructions/", {9, EVENT_HARDWARE, 1}},
@@ -69,6 +71,59 @@ Test(event_spec, modifiers_periods_and_the_second_config)
 	cr_expect(attr.exclude_user);
 	expect_eq(attr.config1, 256);
 	expect_eq(attr.period, 5000);
+}
+
+Test(event_spec, each_common_term_sets_its_own_field)
+{
+	static const char *const common[] = {"config",   "Config1", "period",    "name",
+	                                     "counters", "batch",   "as",        "no_pause",
+	                                     "ip_only",  "freq",    "call-graph"};
+
+	cr_assert(resolve("cpu/batch=7,counters=0x30,no_pause,config=10/P"), "%s", error.text);
+	expect_eq(attr.batch, 7);
+	expect_eq(attr.counters, 0x30);
+	expect_eq(attr.config, 10, "with a PMU's name, a config is decimal");
+	cr_expect(attr.no_pause && !attr.ip_only && attr.most_precise);
+	cr_assert(resolve("cycles/ip_only,batch=0x100000000/"), "%s", error.text);
+	cr_expect(attr.ip_only && !attr.no_pause);
+	expect_eq(attr.batch, UINT32_MAX);
+	cr_assert(resolve("mem-loads/ldlat=30,period=10/pp"), "%s", error.text);
+	expect_eq(attr.alias, ALIAS_MEM_LOADS);
+	expect_eq(attr.config1, 30);
+	expect_eq(attr.period, 10);
+	expect_eq(attr.precise_ip, 2);
+	for (size_t i = 0; i < ARRAY_SIZE(common); i++)
+		cr_expect(event_is_common_term(common[i]), "%s", common[i]);
+	cr_expect_not(event_is_common_term("umask"));
+}
+
+/* Whether the text is taken with so many letters in place of its %s. */
+static bool takes_letters(const char *format, int count)
+{
+	char letters[1024] = "", text[1100];
+	const int at = (int)strcspn(format, "%");
+
+	memset(letters, 'x', (size_t)count);
+	snprintf(text, sizeof(text), "%.*s%s%s", at, format, letters, format + at + 2);
+	return event_list_parse(&list, text, &error);
+}
+
+Test(event_spec, a_name_that_would_be_cut_short_is_refused)
+{
+	static const struct {
+		const char *format;
+		int size;
+	} cases[] = {
+	        {"cpu/name=%s/", EVENT_LABEL_SIZE},
+	        {"cpu/%s=1/", EVENT_NAME_SIZE},
+	        {"%s//", sizeof(list.specs[0].pmu)},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		cr_expect(takes_letters(cases[i].format, cases[i].size - 1), "%s", cases[i].format);
+		cr_expect_not(takes_letters(cases[i].format, cases[i].size), "%s", cases[i].format);
+		cr_expect_not(takes_letters(cases[i].format, 0), "%s", cases[i].format);
+	}
 }
 
 Test(event_spec, commas_between_slashes_do_not_split_and_braces_group)
@@ -135,6 +190,19 @@ Test(event_spec, a_refusal_names_the_cause)
 	        {"type=6/config=1/", "needs a PMU id"},
 	        {"type=1/config=0/", "no hardware event type"},
 	        {"type=3/config=7/", "out of range"},
+	        {"type=3/config=300/", "out of range"},
+	        {"type=3/config=20000/", "out of range"},
+	        {"type=0/config=a/", "the last is 9"},
+	        {"type=x//", "32-bit number"},
+	        {"type=0x100000004//", "32-bit number"},
+	        {"{cycles,cycels}", "'cycels'"},
+	        {"mem-stores/ldlat=30/", "not 'ldlat'"},
+	        {"mem-loads-x", "unknown event"},
+	        {"cycles-", "unknown event"},
+	        {"LLC-loadsmisses", "unknown event"},
+	        {"r", "unknown event"},
+	        {"r1z", "unknown event"},
+	        {"r10000000000000000", "unknown event"},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

@@ -105,6 +105,22 @@ Test(ibs_control, a_sample_books_max_count_alone)
 	expect_eq(ibs_fetch_count(&zen4, 0x000100000010088e), 0x100);
 }
 
+static uint64_t config1_terms(const struct event_format *format, size_t count)
+{
+	uint64_t bits = 0;
+
+	for (size_t i = 0; i < count; i++)
+		bits |= format[i].in_config1 ? format[i].mask : 0;
+	cr_expect(!format[count].name);
+	return bits;
+}
+
+Test(ibs_control, the_filters_terms_go_into_config1)
+{
+	expect_eq(config1_terms(ibs_op_formats, 4), 0x1fff);
+	expect_eq(config1_terms(ibs_fetch_formats, 3), 0x7ff);
+}
+
 Test(ibs_control, a_refusal_names_the_limit)
 {
 	EXPECT_REFUSED(OP(ZEN4, .period = 0x8f), "144");
@@ -147,4 +163,34 @@ Test(ibs_caps, flags_that_are_not_valid_mean_the_first_features)
 {
 	expect_eq(caps_of(0x10, 0x02, 0x3fe).features, 0x7);
 	expect_eq(caps_of(0x10, 0x02, 0x3fe).op_max_period, 0xffff0);
+}
+
+struct part {
+	unsigned family;
+	bool has_ibs, guest;
+};
+
+static struct cpuid_regs query(const void *context, uint32_t leaf, uint32_t subleaf)
+{
+	const struct part *part = context;
+
+	(void)subleaf;
+	if (leaf == 0 || leaf == 0x80000000)
+		return (struct cpuid_regs){leaf + 0x1f, 0x68747541, 0x444d4163, 0x69746e65};
+	if (leaf == 1)
+		return (struct cpuid_regs){(part->family - 15) << 20 | 0xf00,
+		                           .ecx = part->guest * BIT(31)};
+	return (struct cpuid_regs){leaf == 0x8000001b ? 0xbff : 0,
+	                           .ecx = leaf == 0x80000001 && part->has_ibs ? BIT(10) : 0};
+}
+
+#define FROM_CPUID(...) \
+	ibs_caps_from_cpuid(&(struct cpuid_source){query, &(struct part){__VA_ARGS__}})
+
+Test(ibs_caps, a_machine_without_ibs_is_told_why)
+{
+	expect_eq(FROM_CPUID(0x19, true).features, 0xbff);
+	expect_part(FROM_CPUID(0x19, .guest = true).absent, "hypervisor");
+	expect_part(FROM_CPUID(0x10).absent, "firmware");
+	expect_part(FROM_CPUID(0x0f).absent, "family 10h");
 }

@@ -162,6 +162,137 @@ Test(ibs_op, data_src)
 	}
 }
 
+#define OP_FIELD(name) #name, offsetof(struct ibs_op, name)
+#define FETCH_FIELD(name) #name, offsetof(struct ibs_fetch, name)
+#define FIELD_AT(sample, offset) (*(const struct ibs_field *)((const char *)&(sample) + (offset)))
+
+/* Families 10h and 15h, Zen2, Milan, Zen4 and Zen6. A row marks those that have its field. */
+static const struct part *const generations[] = {&k10, &bulldozer, &zen2, &milan, &zen4, &zen6};
+
+struct field_row {
+	const char *name;
+	size_t offset;
+	unsigned reg, high, low;
+	const char *valid;
+};
+
+static void expect_field(struct ibs_field field, const struct field_row *row, size_t generation,
+                         uint64_t value)
+{
+	const bool valid = row->valid[generation] == 'x';
+
+	expect_eq(field.valid, valid, "%s in generation %zu", row->name, generation);
+	expect_eq(field.value, valid ? value : 0, "%s in generation %zu", row->name, generation);
+}
+
+/* The op is a branch and a store, and a load that DRAM served. */
+Test(ibs_op, each_field_is_where_the_manual_has_it)
+{
+	enum {
+		CTL = IBS_OP_REG_CTL,
+		DATA = IBS_OP_REG_DATA,
+		DATA2,
+		DATA3
+	};
+	static const struct field_row rows[] = {
+	        {OP_FIELD(enabled), CTL, 17, 17, "xxxxxx"},
+	        {OP_FIELD(counts_ops), CTL, 19, 19, "xxxxxx"},
+	        {OP_FIELD(l3_miss_only), CTL, 16, 16, "....xx"},
+	        {OP_FIELD(completion_to_retire), DATA, 15, 0, "xxxxxx"},
+	        {OP_FIELD(tag_to_retire), DATA, 31, 16, "xxxxxx"},
+	        {OP_FIELD(resync), DATA, 32, 32, "xx...."},
+	        {OP_FIELD(return_mispredicted), DATA, 33, 33, "xx...."},
+	        {OP_FIELD(is_return), DATA, 34, 34, "xxxxxx"},
+	        {OP_FIELD(taken), DATA, 35, 35, "xxxxxx"},
+	        {OP_FIELD(mispredicted), DATA, 36, 36, "xxxxxx"},
+	        {OP_FIELD(fused), DATA, 39, 39, "..xxxx"},
+	        {OP_FIELD(microcode), DATA, 40, 40, "xxxxxx"},
+	        {OP_FIELD(remote_node), DATA2, 4, 4, "xxxxxx"},
+	        {OP_FIELD(hit_owned), DATA2, 5, 5, "xxx.xx"},
+	        {OP_FIELD(streaming_store), DATA2, 8, 8, ".....x"},
+	        {OP_FIELD(remote_socket), DATA2, 9, 9, ".....x"},
+	        {OP_FIELD(l1_tlb_miss), DATA3, 2, 2, "xxxxxx"},
+	        {OP_FIELD(l2_tlb_miss), DATA3, 3, 3, "xxxxxx"},
+	        {OP_FIELD(misaligned), DATA3, 8, 8, "xxxxxx"},
+	        {OP_FIELD(load_bank_conflict), DATA3, 9, 9, "x....."},
+	        {OP_FIELD(store_bank_conflict), DATA3, 10, 10, "x....."},
+	        {OP_FIELD(forwarded), DATA3, 11, 11, "x....."},
+	        {OP_FIELD(forwarding_cancelled), DATA3, 12, 12, "x....."},
+	        {OP_FIELD(write_combining), DATA3, 13, 13, "xxxxxx"},
+	        {OP_FIELD(uncached), DATA3, 14, 14, "xxxxxx"},
+	        {OP_FIELD(locked), DATA3, 15, 15, "xxxxxx"},
+	        {OP_FIELD(joined_miss), DATA3, 16, 16, "xxxxxx"},
+	        {OP_FIELD(l2_miss), DATA3, 20, 20, "..xxxx"},
+	        {OP_FIELD(prefetch), DATA3, 21, 21, "..xxxx"},
+	        {OP_FIELD(open_requests), DATA3, 31, 26, "..xxxx"},
+	        {OP_FIELD(miss_latency), DATA3, 47, 32, "xxxxxx"},
+	        {OP_FIELD(tlb_refill_latency), DATA3, 63, 48, "..xxxx"},
+	        {OP_FIELD(load_resync), IBS_OP_REG_DATA4, 0, 0, "......"},
+	};
+
+	for (const struct field_row *row = rows; row < rows + ARRAY_SIZE(rows); row++)
+		for (size_t i = 0; i < 2 * ARRAY_SIZE(generations); i++) {
+			const uint64_t value = i % 2 * MASK(row->high - row->low, 0);
+			uint64_t regs[IBS_OP_REGISTERS] = {BIT(18), 0, BIT(37), 3, 0x60083};
+
+			regs[row->reg] |= value << row->low;
+
+			const struct ibs_op op = decode_op(generations[i / 2], regs);
+
+			expect_field(FIELD_AT(op, row->offset), row, i / 2, value);
+		}
+	EXPECT_IS(OP(((struct part){0x15, 0x60, 0x7ff}), IBS_OP_VALID, [IBS_OP_REG_DATA4] = 1)
+	                  .load_resync,
+	          1);
+	EXPECT_INVALID(OP(k10, IBS_OP_VALID, 0, BIT(33)).return_mispredicted);
+	EXPECT_INVALID(ACCESS(k10, 0, BIT(11)).forwarded);
+	EXPECT_INVALID(ACCESS(zen6, 0x300, 0x81).remote_socket);
+	EXPECT_INVALID(ACCESS(zen6, 0x300, 0x81).streaming_store);
+}
+
+/* The fetch has completed, and has a physical address. */
+Test(ibs_fetch, each_field_is_where_the_manual_has_it)
+{
+	enum {
+		CTL = IBS_FETCH_REG_CTL
+	};
+	static const struct field_row rows[] = {
+	        {FETCH_FIELD(latency), CTL, 47, 32, "xxxxxx"},
+	        {FETCH_FIELD(enabled), CTL, 48, 48, "xxxxxx"},
+	        {FETCH_FIELD(ic_miss), CTL, 51, 51, "xxx.xx"},
+	        {FETCH_FIELD(l1_tlb_miss), CTL, 55, 55, "xxxxxx"},
+	        {FETCH_FIELD(l2_tlb_miss), CTL, 56, 56, "xxxxxx"},
+	        {FETCH_FIELD(randomised), CTL, 57, 57, "xxxxxx"},
+	        {FETCH_FIELD(l2_miss), CTL, 58, 58, "..xxxx"},
+	        {FETCH_FIELD(l3_miss_only), CTL, 59, 59, "....xx"},
+	        {FETCH_FIELD(op_cache_miss), CTL, 60, 60, "....xx"},
+	        {FETCH_FIELD(l3_miss), CTL, 61, 61, "....xx"},
+	        {FETCH_FIELD(tlb_refill_latency), IBS_FETCH_REG_EXTENDED, 15, 0, "..xxxx"},
+	};
+	const uint64_t whole = BIT(49) | BIT(50) | BIT(52);
+
+	for (const struct field_row *row = rows; row < rows + ARRAY_SIZE(rows); row++)
+		for (size_t i = 0; i < 2 * ARRAY_SIZE(generations); i++) {
+			const struct ibs_caps caps = caps_of(generations[i / 2]);
+			const uint64_t value = i % 2 * MASK(row->high - row->low, 0);
+			uint64_t regs[IBS_FETCH_REGISTERS] = {whole, 0x1000};
+
+			regs[row->reg] |= value << row->low;
+
+			const struct ibs_fetch fetch = ibs_fetch_decode(&caps, regs);
+
+			expect_field(FIELD_AT(fetch, row->offset), row, i / 2, value);
+		}
+	EXPECT_INVALID(decode_fetch(&zen2, whole & ~BIT(50), 1, 0).l2_miss);
+	EXPECT_INVALID(decode_fetch(&zen2, whole & ~BIT(49), 1, 0).linear);
+	EXPECT_INVALID(decode_fetch(&milan, whole, 0, 0).linear);
+	EXPECT_INVALID(decode_fetch(&zen6, BIT(49), 1, 0).tlb_refill_latency);
+	EXPECT_IS(decode_fetch(&(struct part){0x15, 0x60, 0x7ff}, whole, 1, 0).l2_miss, 0);
+	EXPECT_IS(decode_fetch(&milan, whole, 1, 0).page_size, 4 * KIB);
+	EXPECT_IS(decode_fetch(&milan, whole | BIT(54), 1, 0).page_size, 2 * MIB);
+	expect_eq(decode_fetch(&zen2, whole | BIT(55), 1, 0).tlb, IBS_TLB_L2_HIT);
+}
+
 Test(ibs_op, periods_and_filter)
 {
 	EXPECT_IS(OP(zen4, 0x20009).period, 0x90);

@@ -2,69 +2,10 @@
 #include <string.h>
 
 #include "lib/random.h"
-#include "pmu/uncore/pure/amd_caps.h"
 #include "pmu/uncore/pure/event.h"
-#include "pmu/uncore/pure/intel_caps.h"
 #include "pmu/uncore/pure/map.h"
 #include "tests/unit/expect.h"
-
-#define ALL_FEATURES (BIT(22) | BIT(24) | BIT(28))
-
-struct part {
-	const char *vendor;
-	unsigned family, model;
-	uint32_t features;    /* 0x80000001 ECX */
-	unsigned fabric, umc; /* counters; either means PerfMonV2 */
-	uint32_t umc_mask;
-	unsigned cores;
-	uint32_t apic_id; /* if not 0, leaf 0x1F lists threads, cores and dies */
-	bool guest;
-};
-
-#define AMD(...) ((struct part){.vendor = "AuthenticAMD", .features = ALL_FEATURES, __VA_ARGS__})
-#define ZEN4(mask, total) \
-	AMD(.family = 0x19, .model = 0x11, .fabric = 16, .umc = (total), .umc_mask = (mask))
-#define INTEL(number) \
-	((struct part){.vendor = "GenuineIntel", .family = 6, .model = (number), .cores = 4})
-
-static struct cpuid_regs query(const void *context, uint32_t leaf, uint32_t subleaf)
-{
-	const struct part *part = context;
-	const unsigned base = min_u64(part->family, 15);
-	uint32_t name[3];
-
-	memcpy(name, part->vendor, sizeof(name));
-	if (leaf == 0 || leaf == 0x80000000)
-		return (struct cpuid_regs){leaf + 0x22, name[0], name[2], name[1]};
-	if (leaf == 1)
-		return (struct cpuid_regs){.eax = (part->family - base) << 20 |
-		                                  part->model >> 4 << 16 | base << 8 |
-		                                  (part->model & 15) << 4,
-		                           .ecx = part->guest ? BIT(31) : 0};
-	if (leaf == 0x1f && part->apic_id && subleaf < 3) {
-		static const struct cpuid_regs levels[] = {
-		        {1, 2, 0x100}, {6, 48, 0x201}, {7, 96, 0x502}};
-
-		return (struct cpuid_regs){levels[subleaf].eax, levels[subleaf].ebx,
-		                           levels[subleaf].ecx, part->apic_id};
-	}
-	if (leaf == 0xb)
-		return (struct cpuid_regs){.ebx = subleaf ? 2 * part->cores : 2};
-	if (leaf == 0x80000022)
-		return (struct cpuid_regs){part->fabric || part->umc,
-		                           part->umc << 16 | part->fabric << 10, part->umc_mask};
-	return (struct cpuid_regs){.ecx = leaf == 0x80000001 ? part->features : 0};
-}
-
-static struct uncore_caps amd(struct part part)
-{
-	return amd_uncore_caps(&(struct cpuid_source){query, &part});
-}
-
-static struct uncore_caps intel(struct part part, uint64_t slices)
-{
-	return intel_uncore_caps(&(struct cpuid_source){query, &part}, slices);
-}
+#include "tests/unit/uncore_cpus.h"
 
 static void expect_box(struct uncore_caps caps, unsigned bank, unsigned index, unsigned counter,
                        uint32_t select, uint32_t count)
@@ -94,18 +35,10 @@ static uint64_t select_of(const struct uncore_type *type, const char *text)
 	return setting.running;
 }
 
-Test(uncore, amd_generations)
+Test(uncore, amd_rdpmc_indexes)
 {
-	const struct uncore_caps jaguar = amd(AMD(.family = 0x16)),
-	                         zen2 = amd(AMD(.family = 0x17, .model = 0x31));
+	const struct uncore_caps zen2 = amd(AMD(.family = 0x17, .model = 0x31));
 
-	expect_text(jaguar.banks[0].type->name, "amd_nb");
-	expect_text(jaguar.banks[1].type->name, "amd_l2");
-	expect_box(jaguar, 1, 0, 3, 0xc0010236, 0xc0010237);
-	expect_eq(zen2.count, 2);
-	expect_box(zen2, 0, 0, 3, 0xc0010246, 0xc0010247);
-	expect_box(zen2, 1, 0, 5, 0xc001023a, 0xc001023b);
-	expect_box(amd(ZEN4(0xfff, 48)), 0, 0, 15, 0xc001025e, 0xc001025f);
 	expect_eq(uncore_rdpmc_index(zen2.banks[0].type, 3), 9);
 	expect_eq(uncore_rdpmc_index(zen2.banks[0].type, 4), 16);
 	expect_eq(uncore_rdpmc_index(zen2.banks[1].type, 5), 15);
@@ -179,31 +112,8 @@ Test(uncore, intel_clients)
 	expect_eq(intel(INTEL(0x5e), 5).banks[0].boxes, 4, "graphics is no slice");
 	expect_eq(intel(comet_lake, 11).banks[0].boxes, 8);
 	expect_box(intel(comet_lake, 11), 0, 6, 1, 0x761, 0x767);
-	expect_box(intel(comet_lake, 11), 0, 7, 1, 0xf71, 0xf77);
-	expect_box(intel(comet_lake, 11), 1, 0, 1, 0x3b3, 0x3b1);
-	expect_box(intel(INTEL(0x7e), 4), 0, 3, 1, 0x719, 0x71b);
-	expect_box(intel(INTEL(0x7e), 4), 1, 0, 0, 0x3b3, 0x3b1);
-	expect_box(intel(INTEL(0x8c), 4), 2, 0, 0, 0x394, 0x395);
-	expect_box(intel(INTEL(0x97), 10), 0, 9, 1, 0x2049, 0x204b);
-	expect_box(intel(INTEL(0x97), 10), 1, 1, 1, 0x2fd9, 0x2fdb);
-	expect_box(intel(INTEL(0x97), 10), 2, 0, 0, 0x2fde, 0x2fdf);
 	expect_eq(select_of(intel(INTEL(0x97), 10).banks[2].type, "p/event=0xff/"), BIT(22));
 	expect_eq(select_of(intel(INTEL(0x97), 10).banks[2].type, "p/event=1/"), 0);
-	expect_eq(select_of(intel(INTEL(0x97), 10).banks[0].type, "p/cmask=63/"), 0x3f400000);
-	expect_eq(select_of(intel(INTEL(0x5e), 5).banks[0].type, "p/cmask=63/"), 0);
-}
-
-Test(uncore, intel_clients_from_rocket_lake_on)
-{
-	expect_eq(intel(INTEL(0xa7), 8).banks[1].counters, 1);
-	expect_box(intel(INTEL(0xa7), 8), 1, 0, 0, 0x3b3, 0x3b1);
-	expect_eq(intel(INTEL(0xa7), 8).banks[1].type->global_msr, 0xe01);
-	expect_box(intel(INTEL(0xaa), 8), 0, 7, 1, 0x24b3, 0x24b9);
-	expect_box(intel(INTEL(0xc6), 8), 1, 1, 1, 0x2423, 0x2429);
-	expect_box(intel(INTEL(0xc6), 8), 2, 0, 0, 0x2402, 0x2408);
-	expect_box(intel(INTEL(0xc6), 8), 4, 1, 1, 0x2023, 0x2029);
-	expect_eq(intel(INTEL(0xbd), 0).count, 2);
-	expect_box(intel(INTEL(0xbd), 0), 0, 3, 1, 0x2473, 0x2479);
 }
 
 Test(uncore, umc_events_are_doubted_where_no_document_covers_them)
@@ -214,6 +124,15 @@ Test(uncore, umc_events_are_doubted_where_no_document_covers_them)
 	cr_expect(amd(ZEN4(0xfff, 48)).banks[2].events_confirmed);
 	cr_expect(!amd(ZEN4(0xfff, 32)).banks[2].events_confirmed);
 	cr_expect(!amd(phoenix).banks[2].events_confirmed);
+	cr_expect(!amd(phoenix).banks[0].events_confirmed);
+	for (unsigned family = 0x16; family <= 0x1b; family++) {
+		struct part part = AMD(.family = family);
+
+		if (family == 0x18)
+			part.vendor = "HygonGenuine";
+		expect_eq(amd(part).banks[1].events_confirmed,
+		          family == 0x17 || family == 0x19 || family == 0x1a);
+	}
 }
 
 Test(uncore, intel_servers)
@@ -264,10 +183,12 @@ Test(uncore, intel_is_never_guessed)
 Test(uncore, counter_0_is_kept_for_the_events_that_need_it)
 {
 	const struct uncore_type *cha = intel(INTEL(0x8f), 4).banks[0].type;
-	struct uncore_setting occupancy, reads;
+	struct uncore_setting occupancy, queued, reads;
 
 	cr_assert(uncore_encode(cha, &(struct event_attr){.config = 0x36}, &occupancy, &error));
 	cr_assert(uncore_encode(cha, &(struct event_attr){.config = 0x350}, &reads, &error));
+	cr_assert(uncore_encode(cha, &(struct event_attr){.config = 0x111}, &queued, &error));
+	expect_eq(uncore_place(cha, &queued, 0xf), 0);
 	expect_eq(uncore_place(cha, &reads, 0xf), 1);
 	expect_eq(uncore_place(cha, &reads, 0x1), 0);
 	expect_eq(uncore_place(cha, &occupancy, 0xf), 0);
@@ -284,6 +205,8 @@ Test(uncore, wrap_and_saturation)
 
 	expect_eq(uncore_step(l3, 0xfffffffffff0, 0x10).events, 0x20);
 	expect_eq(uncore_step(l3, 1, BIT(47) + 2).events, BIT(47) + 1);
+	cr_expect(!uncore_step(l3, 1, BIT(47)).rewind);
+	cr_expect(!uncore_step(umc, 1, BIT(47) - 1).rewind);
 	expect_eq(half.events, 0x20);
 	cr_expect(half.rewind);
 	cr_expect(!half.lower_bound);
@@ -354,4 +277,22 @@ Test(uncore, a_box_that_one_socket_lacks_is_the_others_alone)
 
 	uncore_map(cpus, ARRAY_SIZE(cpus), describe, text);
 	expect_text(text, "uncore_cha_0 0 0 0-1 0-1; uncore_cha_1 10 0 1 1; ");
+}
+
+static void keep_counters(const struct uncore_layout *layout, void *counters)
+{
+	if (strcmp(layout->name, "amd_df") == 0)
+		*(unsigned *)counters = layout->box.counters;
+}
+
+Test(uncore, where_nodes_differ_the_fewest_counters_hold)
+{
+	const struct uncore_cpu cpus[] = {
+	        {{.node = 0}, amd(AMD(.family = 0x19, .model = 0x11, .fabric = 16))},
+	        {{.node = 1}, amd(AMD(.family = 0x19, .model = 0x11, .fabric = 4))},
+	        {{.node = 2}, amd(AMD(.family = 0x19, .model = 0x11, .fabric = 8))}};
+	unsigned counters = 0;
+
+	uncore_map(cpus, ARRAY_SIZE(cpus), keep_counters, &counters);
+	expect_eq(counters, 4);
 }
