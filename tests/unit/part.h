@@ -8,7 +8,7 @@
 
 struct part {
 	bool amd, zhaoxin;
-	uint32_t signature, leaf_1_ecx, leaf_1_edx, leaf_7_edx, core_type, extended_ecx;
+	uint32_t signature, leaf_1_ecx, leaf_1_edx, leaf_7_ebx, leaf_7_edx, core_type, extended_ecx;
 	struct cpuid_regs leaf_a, leaf_23[6], leaf_22;
 };
 
@@ -27,8 +27,11 @@ static inline struct cpuid_regs query(const void *context, uint32_t leaf, uint32
 		return (struct cpuid_regs){
 		        .eax = part->signature, .ecx = part->leaf_1_ecx, .edx = part->leaf_1_edx};
 	case 7:
-		return (struct cpuid_regs){.eax = part->leaf_23[0].eax ? BIT(8) : 0,
-		                           .edx = part->leaf_7_edx};
+		if (subleaf)
+			return (struct cpuid_regs){
+			        .eax = subleaf == 1 && part->leaf_23[0].eax ? BIT(8) : 0};
+		return (struct cpuid_regs){
+		        .eax = 1, .ebx = part->leaf_7_ebx, .edx = part->leaf_7_edx};
 	case 0xa:
 		return part->leaf_a;
 	case 0x1a:

@@ -62,6 +62,7 @@ Test(pebs_caps, counters_and_features_of_each_core)
 	        {bonnell, 1, 0, "registers"},
 	        {silvermont, 1, 0, "eventing-ip,registers"},
 	        {nehalem, 0xf, 0, "registers,load-latency"},
+	        {sandy_bridge, 0xf, 0, "registers,least-skid,load-latency,stores"},
 	        {ivy_bridge, 0xf, 0, "registers,least-skid,load-latency,stores"},
 	        {haswell, 0xf, 0, "eventing-ip,registers,least-skid,load-latency,stores"},
 	        {goldmont, 1, 1, "eventing-ip,tsc,registers,least-skid,stores"},
@@ -93,6 +94,10 @@ Test(pebs_caps, counters_and_features_of_each_core)
 		cr_assert(!caps.absent, "case %zu: %s", i, caps.absent);
 		expect_eq(caps.counters, cases[i].counters, "case %zu", i);
 		expect_eq(caps.least_skid, cases[i].least_skid, "case %zu", i);
+		expect_eq(caps.model->has_latency_enable, caps.model->loads && caps.format < 4,
+		          "case %zu", i);
+		expect_eq(caps.model->loads_record_alone, cases[i].core.model == 0x2a, "case %zu",
+		          i);
 		/* From format 4 a case gives only the end of the list. */
 		expect_text(names.text + (caps.format >= 4 ? extra : 0), cases[i].features);
 	}
@@ -270,6 +275,7 @@ Test(pebs_event, what_a_core_cannot_record_is_refused_with_the_reason)
 	        {haswell, P(0x010000c4, 1), "no cmask"},
 	        {haswell, P(BIT(50) | 0xc4, 1), "no event-select bits"},
 	        {haswell, P(0xc4, 3), "least skid"},
+	        {haswell, P(0xc4, 1, .config1 = 2), "no offcore response"},
 	        {haswell, LOADS(.config1 = 2), "ldlat is from 3"},
 	        {haswell, LOADS(.config1 = 0x10000), "ldlat is from 3"},
 	        {ice_lake_guest, STORES, "basic records only"},
