@@ -76,6 +76,7 @@ static void start(struct event *event)
 {
 	struct ibs_event *ibs = ibs_event_of(event);
 
+	ibs->highest_read = 0; /* the total may have been reset */
 	/* An old Val would make another source's NMI take a false sample. */
 	ibs_disable(ibs_engine_of(event), 0);
 	nmi_attach(&nmi_line, &ibs->source);
