@@ -5,7 +5,7 @@ set -euo pipefail
 
 includes() {
 	grep -r --include='*.[chS]' --include='*.inc' -E '^\s*#\s*include\s*"' arch bench boot kernel lib \
-		nmi pmu profile sim tests/checks tests/rig tools | sed -E 's/:[^"]*"([^"]*)".*/ \1/'
+		nmi pmu profile sim tests/checks tests/drivers tests/rig tools | sed -E 's/:[^"]*"([^"]*)".*/ \1/'
 }
 
 includes | awk '
@@ -15,7 +15,7 @@ includes | awk '
 		for (level in rooms)
 			height[rooms[level]] = level + 0
 		height["profile"] = height["tests/rig"] = top + 1
-		height["boot"] = height["bench"] = height["tests/checks"] = top + 2
+		height["boot"] = height["bench"] = height["tests/checks"] = height["tests/drivers"] = top + 2
 	}
 	function room(path, part) {
 		split(path, part, "/")

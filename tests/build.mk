@@ -31,7 +31,7 @@ lint-pmu-calls: $(BUILD)/pmuscope.elf
 	$(QUIET)scripts/check-calls.sh $(filter $(BUILD)/kernel/pmu/branch/%,$(KERNEL_OBJECTS))
 
 # Kernel-only code is checked against newlib's headers, the rest against the host's.
-tidy_flags = $(if $(filter $(1),$(KERNEL_ONLY_SOURCES)),$(KERNEL_TIDY_FLAGS),$(HOST_CFLAGS))
+tidy_flags = $(if $(filter $(1),$(KERNEL_ONLY_SOURCES) $(DRIVER_TEST_SOURCES)),$(KERNEL_TIDY_FLAGS),$(HOST_CFLAGS))
 tidy/%: % | $(BUILD)/newlib/libc.a
 	$(QUIET)clang-tidy --quiet $< -- $(call tidy_flags,$<) -Wno-unknown-warning-option \
 		2> >(grep -v 'warnings\? generated\.$$' >&2)

@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034 # the files that it sources use some of its variables
 set -euo pipefail
 
-mode=$1 seed=$2 count=$3
+mode=$1 seed=$2 count=$3 kernel=build/pmuscope.elf
 shift 3
 [[ "$count $JOBS" =~ ^[1-9][0-9]*\ [1-9][0-9]*$ ]] || { echo "COUNT and JOBS must be numbers from 1" >&2; exit 2; }
 mutants=$(build/mutate/mutants "$seed" "$@" | grep -E "^(${ONLY// /|})") ||
@@ -49,7 +49,7 @@ first_failure() {
 	exec {log}< <(
 		ulimit -t 120
 		exec timeout -k 2 1800 build/pmuscope-sim --machine "$@" -- -M q35 -nodefaults -nic none \
-			-display none -no-reboot -serial stdio -bios qboot.rom -kernel build/pmuscope.elf \
+			-display none -no-reboot -serial stdio -bios qboot.rom -kernel "$kernel" \
 			-append "tests=$tests samples=50" </dev/null 2>boot.errors
 	)
 	record=$(grep -a -m 1 -o -P '^@pmu \S+ \d+ \K(result .*verdict="fail"|panic |error |end ).*(?= \*)' <&"$log" || true)

@@ -1,14 +1,15 @@
 # Judges a mutant of the kernel's drivers by the project's tests, the cheapest first.
 # campaign.sh sources it.
-# shellcheck disable=SC2034,SC2086,SC2154 # campaign.sh shares variables; some are lists
+# shellcheck disable=SC2034,SC2046,SC2086,SC2154 # campaign.sh shares variables; some are lists
 
 MOST_BOOTS=3
+kernel=build/drivers.elf
 
 build() {
 	make -s WARNINGS=-w "$@" >make.txt 2>&1
 }
 
-# Each of these three prints the first failure, or nothing.
+# Each of these four prints the first failure, or nothing.
 run_unit_tests() {
 	local source program
 	[[ $file == */pure/* ]] || return 0
@@ -20,30 +21,41 @@ run_unit_tests() {
 	done
 }
 
-run_checks() {
-	local profile failure all
-	read -r -a all <<<"$profiles"
-	for profile in "${all[@]:0:MOST_BOOTS}"; do
+# boot_each PROFILE...
+boot_each() {
+	local profile failure
+	for profile in "$@"; do
 		failure=$(first_failure "$profile")$(grep -m 1 'violation:' boot.errors || true)
 		[[ -z $failure ]] || { echo "$failure"; return; }
 	done
 }
 
+run_driver_tests() {
+	tests='driver.*' boot_each $(tr ' ' '\n' <<<"$profiles" | grep -Fxf tests/drivers/profiles.txt)
+}
+
+run_checks() {
+	boot_each $(cut -d ' ' -f "1-$MOST_BOOTS" <<<"$profiles")
+}
+
 run_system_tests() {
-	local needed
+	local name needed failure
 	[[ -z $QUICK ]] || return 0
-	# A patch that no longer applies leaves its test to fail, so those tests are left out.
-	needed=$(awk -F '"' '/^@test/ { name = $2; names[name] } /mutants\// { delete names[name] }
-		END { for (name in names) { gsub(/[^[:alnum:] ]/, ".", name); printf "%s^%s$", bar, name; bar = "|" } }' \
-		"tests/system/$system_tests.bats")
 	build all
-	timeout -k 2 3600 bats --tap --jobs "$(nproc)" -f "$needed" "tests/system/$system_tests.bats" 2>&1 |
-		grep '^not ok' | head -n 1 || true
+	for name in $system_tests; do
+		# A patch that no longer applies leaves its test to fail, so those tests are left out.
+		needed=$(awk -F '"' '/^@test/ { name = $2; names[name] } /mutants\// { delete names[name] }
+			END { for (name in names) { gsub(/[^[:alnum:] ]/, ".", name); printf "%s^%s$", bar, name; bar = "|" } }' \
+			"tests/system/$name.bats")
+		failure=$(timeout -k 2 3600 bats --tap --jobs "$(nproc)" -f "$needed" "tests/system/$name.bats" 2>&1 |
+			grep '^not ok' | head -n 1 || true)
+		[[ -z $failure ]] || { echo "$failure"; return; }
+	done
 }
 
 run_tests() {
 	local stage failure
-	for stage in run_unit_tests run_checks run_system_tests; do
+	for stage in run_unit_tests run_driver_tests run_checks run_system_tests; do
 		failure=$($stage)
 		[[ -z $failure ]] || { echo "$failure"; return; }
 	done
@@ -63,7 +75,7 @@ judge() {
 	local baseline original_code
 	baseline=../baselines/$(sha1sum <<<"$tests $profiles ${file%/*}" | cut -c 1-8)
 	if [[ ! -e $baseline ]]; then
-		build build/pmuscope.elf
+		build "$kernel"
 		require_healthy "$(run_tests)"
 		touch "$baseline"
 	fi
@@ -72,7 +84,7 @@ judge() {
 	echo "$file" >original.name
 	cp "$file" original.c
 	mutated original.c >"$file"
-	if ! build build/pmuscope.elf; then
+	if ! build "$kernel"; then
 		outcome=invalid detail="it does not compile"
 	elif [[ $(code_of_file) == "$original_code" ]]; then
 		outcome=unobservable detail="it compiles to the same code"
