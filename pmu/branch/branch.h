@@ -64,6 +64,12 @@ void branch_restore(const struct branch_records *records);
 void branch_clear(void);
 void branch_read(struct branch_stack *stack);
 
+/* If the caps have it. */
+ALWAYS_INLINE void xsaves_branches(struct branch_xsave_area *area)
+{
+	asm volatile("xsaves64 %0" : "+m"(*area) : "a"(BIT(XSAVE_LBR_COMPONENT)), "d"(0));
+}
+
 /* What the handler does for a sample, where it reads MSRs: fills a struct branch_snapshot. */
 void branch_capture(uint64_t *words);
 

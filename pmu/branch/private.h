@@ -27,11 +27,6 @@ struct branch_unit {
 extern struct branch_unit branch_unit; /* per CPU */
 extern struct counter_payload branch_payload;
 
-ALWAYS_INLINE void xsaves_branches(struct branch_xsave_area *area)
-{
-	asm volatile("xsaves64 %0" : "+m"(*area) : "a"(BIT(XSAVE_LBR_COMPONENT)), "d"(0));
-}
-
 /* The switch register with recording off, and every bit that is not the driver's as it is. */
 uint64_t branch_switched_off(void);
 

@@ -44,6 +44,8 @@ static struct uncore_caps probe_intel(void)
 		found = rdmsr_guarded(slices->msr, &value);
 	else if (slices && this_cpu_number() == 0)
 		found = read_slice_mask(slices, &pci_value);
+	if (slices && !found && this_cpu_number() == 0)
+		uncore_missing.faulting_slice_msr = slices->msr;
 	value = value ?: pci_value;
 	if (found && this_cpu_number() == 0)
 		uncore_missing.lists_no_slice = !(value & slices->mask) && !slices->may_read_0;

@@ -42,6 +42,7 @@ struct uncore_missing {
 	char first[EVENT_NAME_SIZE];
 	unsigned first_cpu;
 	bool lists_no_slice; /* the register that gives their number was found, and gives 0 */
+	uint32_t faulting_slice_msr; /* that register, if it is an MSR and a read faults */
 };
 
 extern struct uncore_missing uncore_missing;

@@ -224,7 +224,6 @@ static void zen5(struct topdown_counts *c, struct topdown_shares *shares)
 
 static const struct topdown_design crestmont_design = {
         .models = MODELS(METEOR_LAKE_MODELS, INTEL_SIERRA_FOREST, INTEL_GRAND_RIDGE),
-        .small = true,
         .width = 6,
         .formulas = crestmont};
 

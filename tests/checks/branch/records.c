@@ -13,9 +13,7 @@
 static void record_lead(unsigned branches)
 {
 	branch_clear();
-	branch_resume();
-	workload_spin(branches);
-	branch_pause();
+	record_spin(branches);
 }
 
 CHECK(lbr_chain_order, .name = "lbr.chain", .needs = has_running_branch_records,

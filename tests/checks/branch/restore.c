@@ -2,19 +2,11 @@
 #include <inttypes.h>
 
 #include "arch/x86/cpu/msr.h"
-#include "kernel/known_code.h"
 #include "tests/checks/branch/registers.h"
 
 /* A high-half source as format 4 captures it, and with bits 62:61 as copies of its sign. */
 #define FROM_AS_CAPTURED UINT64_C(0x1fffffff81010794)
 #define FROM_EXTENDED UINT64_C(0x7fffffff81010794)
-
-static void record_spin(uint64_t turns)
-{
-	branch_resume();
-	workload_spin(turns);
-	branch_pause();
-}
 
 /* `lead` branches before the chain decide where in the ring the saved stack has its top. */
 static bool survives_restore(unsigned lead, struct error *error)

@@ -1,5 +1,4 @@
 /* Architectural LBR moved in one instruction, as samples read it and as Linux switches it. */
-#include "kernel/known_code.h"
 #include "kernel/platform.h"
 #include "tests/checks/branch/registers.h"
 #include "tests/rig/register_bits.h"
@@ -26,7 +25,7 @@ static struct branch_xsave_area *saved_area(void)
 {
 	struct branch_xsave_area *area = test_memory(sizeof(*area));
 
-	asm volatile("xsaves64 %0" : "+m"(*area) : "a"(LBR_STATE), "d"(0));
+	xsaves_branches(area);
 	return area;
 }
 
@@ -73,11 +72,8 @@ CHECK(lbr_xsaves, .name = "lbr.xsaves", .needs = claims_xsaves,
 		struct error error;
 
 		branch_clear();
-		if (turns) {
-			branch_resume();
-			workload_spin(turns);
-			branch_pause();
-		}
+		if (turns)
+			record_spin(turns);
 		branch_save_by_xsaves(&by_xsaves);
 		branch_save(&by_msrs);
 		REQUIRE(records_match(&by_xsaves, &by_msrs, &error),
@@ -94,9 +90,7 @@ static void expect_restored(const struct branch_xsave_area *area, uint64_t contr
 	struct branch_records now;
 	struct error error;
 
-	branch_resume();
-	workload_spin(2 * branch_caps()->depth);
-	branch_pause();
+	record_spin(2 * branch_caps()->depth);
 	set_control(ARCH_LBR_USER);
 	asm volatile("xrstors64 %0" : : "m"(*area), "a"(LBR_STATE), "d"(0));
 	expect_that(rdmsr(MSR_ARCH_LBR_CTL), exactly_hex(control),

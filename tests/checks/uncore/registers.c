@@ -3,7 +3,6 @@
 
 #include "arch/x86/smp/cpu_call.h"
 #include "lib/random.h"
-#include "pmu/uncore/pure/intel_caps.h"
 #include "tests/checks/uncore/traffic.h"
 
 #define MARKER_TAG 0x5a
@@ -61,20 +60,11 @@ static void expect_known_width(const struct uncore_set *set)
 		       set->pmu->pmu.name, width);
 }
 
-/* The MSR that gives the number of cache slices, if the model has one and a read of it faults. */
-static uint32_t faulting_slice_msr(void)
-{
-	const struct slice_register *slices = intel_slice_register(&this_cpuid);
-	uint64_t ignored;
-
-	return slices && slices->msr && !rdmsr_guarded(slices->msr, &ignored) ? slices->msr : 0;
-}
-
 /* An emulator has no box at all, but no core counters either. */
 static const char *should_have_boxes(void)
 {
-	const bool lacks_some =
-	        uncore_missing.count || uncore_missing.lists_no_slice || faulting_slice_msr();
+	const bool lacks_some = uncore_missing.count || uncore_missing.lists_no_slice ||
+	                        uncore_missing.faulting_slice_msr;
 	const bool promised = lacks_some && pmu_core_of(0) && !boot_cpu_model.under_hypervisor;
 
 	return promised ? NULL : uncore_why_absent();
@@ -91,8 +81,9 @@ static bool missing_box_is_documented(void)
 UNCORE_CHECK(uncore_registers, .name = "uncore.registers", .needs = should_have_boxes,
              .about = "Every uncore counter keeps each bit of a value of its own; RDPMC agrees")
 {
-	EXPECT(!faulting_slice_msr(), "a read of MSR %#x, the number of CBo or CHA boxes, faults",
-	       faulting_slice_msr());
+	EXPECT(!uncore_missing.faulting_slice_msr,
+	       "a read of MSR %#x, the number of CBo or CHA boxes, faults",
+	       uncore_missing.faulting_slice_msr);
 	EXPECT(!uncore_missing.lists_no_slice, "MSR_UNC_CBO_CONFIG, or a server's CAPID6, lists 0 "
 	                                       "cache slices, expected 1 or more");
 	EXPECT_IF(missing_box_is_documented(), !uncore_missing.count,
