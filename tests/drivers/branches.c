@@ -92,6 +92,7 @@ CHECK(two_events, .name = "driver.branch.two-events", .needs = has_running_branc
 	EXPECT(is_recording(), "one event's stop has stopped the other's records");
 	event_close(second);
 	workload_spin(5 * PERIOD);
+	EXPECT(is_recording(), "an interrupt has left the records off");
 	event_stop(first);
 	EXPECT(!is_recording(), "the records run after the last stop");
 	if (branch_caps()->type_filter && branch_caps()->freeze != BRANCH_FREEZE_NONE)

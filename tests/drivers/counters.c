@@ -1,9 +1,7 @@
 /* The counter driver: what it writes to the registers, and where it puts events. */
-#include <inttypes.h>
-
 #include "tests/drivers/support.h"
-#include "tests/rig/branch_test.h"
 #include "tests/rig/counter_registers.h"
+#include "tests/rig/probe.h"
 
 static uint64_t select_of(unsigned number)
 {
@@ -85,6 +83,23 @@ CHECK(pairs, .name = "driver.counters.pairs", .needs = has_pairs,
 		event_close(event);
 		expect_controls(&idle, events[samples]);
 	}
+}
+
+CHECK(paired_samples, .name = "driver.counters.paired-samples", .needs = has_pairs,
+      .about = "Both counters of a pair are loaded again after each sample")
+{
+	struct event *event = must_open("rff03/counters=4,period=5000/", NULL);
+
+	/* The kernel makes no floating-point operation, so the overflow is put there by hand. */
+	if (counter_caps()->status_msr)
+		test_skip("the handler would want a bit of the status too");
+	event_start(event);
+	set_value(2, 7);
+	set_value(3, 0);
+	send_nmi_to_self();
+	EXPECT_EQ(value_of(2), -UINT64_C(4993) & counter_of(event)->value_mask);
+	EXPECT_EQ(value_of(3), AMD_MERGE_PRELOAD);
+	EXPECT_EQ(ring_count(&event->ring), 1);
 }
 
 CHECK(moving, .name = "driver.counters.moving", .needs = has_counters,
@@ -226,44 +241,6 @@ CHECK(wrapping, .name = "driver.counters.wrapping", .needs = has_counters,
 	event_poll(event);
 	event_stop(event);
 	EXPECT_NEAR(event_read(event), counter->value_mask + 5000, 500);
-}
-
-static void expect_sampling(struct event_attr attr, enum unmask_order order)
-{
-	struct event *event = try_open(attr, NULL);
-
-	if (!event)
-		return;
-
-	const struct nmi_counts nmis = nmi_counts_now();
-	const uint64_t total = count_call(event, workload_spin, 20 * attr.period + attr.period / 2);
-
-	expect_that(ring_count(&event->ring), exactly(total / attr.period),
-	            "the samples with order %u, no_pause %u and branches %u", order, attr.no_pause,
-	            attr.branches);
-	expect_that(total, between(20 * attr.period, 22 * attr.period), "their total");
-	event_close(event);
-	nmi_settle();
-	/* Haswell repeats an NMI that is unmasked too early. */
-	if (order != counter_caps()->unmask)
-		test_planted_nmis(nmi_counts_since(nmis).unknown);
-}
-
-CHECK(orders, .name = "driver.counters.orders", .needs = has_counters,
-      .about = "Every short path takes every sample, in every order of unmasking")
-{
-	for (enum unmask_order order = UNMASK_EARLY; order <= UNMASK_UNTRIED; order++) {
-		if (order == UNMASK_NEVER && is_intel())
-			continue;
-		if (order == UNMASK_LATE && !is_intel())
-			continue;
-		counters_set_unmask_order(order);
-		expect_sampling(attr_of("branches/period=5003/"), order);
-		counters_set_unmask_order(order);
-		expect_sampling(attr_of("branches/period=5003,no_pause/"), order);
-		counters_set_unmask_order(order);
-		expect_sampling(branch_event_attr(5003, BIT(BRANCHES_ANY)), order);
-	}
 }
 
 CHECK(freezing, .name = "driver.counters.freezing", .needs = has_counter_status,

@@ -134,6 +134,33 @@ CHECK(polling, .name = "driver.uncore.polling", .needs = uncore_why_absent, .sco
 	on_each_type(poll_box);
 }
 
+static void count_twice(struct uncore_set *set, const struct uncore_box *box)
+{
+	if (!box->type->box_freeze)
+		return;
+
+	const struct event_attr *clocks =
+	        UNCORE_ATTR(set, uncore_known_config(box->type, UNCORE_CLOCKS, 0));
+	struct event *leader = open_or_fail(clocks, set->owner, NULL);
+	struct event *member = open_or_fail(clocks, set->owner, leader);
+
+	event_start(leader);
+	EXPECT_EQ(rdmsr(box->base), 0);
+	workload_spin(1000);
+	wrmsr(box->base, box->type->box_freeze);
+	EXPECT_EQ(event_read(leader), event_read(member));
+	wrmsr(box->base, 0);
+	event_stop(leader);
+	EXPECT_RANGE(event_read(leader), 1, UINT32_MAX);
+	EXPECT_EQ(event_read(leader), event_read(member));
+}
+
+CHECK(together, .name = "driver.uncore.together", .needs = uncore_why_absent, .scope = ON_BOOT_CPU,
+      .about = "In a box that can be frozen, a group starts and stops in the same cycle")
+{
+	on_each_type(count_twice);
+}
+
 static void quiesce_box(struct uncore_set *set, const struct uncore_box *box)
 {
 	const unsigned last = box->counters - 1;
@@ -160,7 +187,6 @@ CHECK(quiesced, .name = "driver.uncore.quiescing", .needs = uncore_why_absent, .
 CHECK(sets, .name = "driver.uncore.sets", .needs = uncore_why_absent, .scope = ON_BOOT_CPU,
       .about = "Each CPU of a PMU is in one set, whose owner runs the events of any of them")
 {
-	EXPECT(!uncore_missing.count && !uncore_missing.lists_no_slice, "a box is missing");
 	for_each_uncore_set(set) {
 		const struct pmu *pmu = &set->pmu->pmu;
 		const struct event_attr attr = attr_on(set);

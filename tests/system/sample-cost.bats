@@ -18,6 +18,14 @@ accesses() {
 	holds '.tables.profile[0] | .symbol == "workload_spin" and .percent > 80'
 }
 
+@test "the other short paths make no access that they can spare" {
+	accesses 4 pmc haswell events=cycles workload=spin
+	accesses 4 pmc lunarlake events=cpu_core/cycles/ workload=spin
+	accesses 101 pmc skylake events=cycles workload=branches branches=any
+	accesses 6 ibs-op zen6 events=ibs_op/ip_only/ workload=chase
+	accesses 8 ibs-op zen6 events=ibs_op// workload=spin
+}
+
 @test "ip_only reads an op's address and flags, and nothing of its memory access" {
 	accesses 4 ibs-op zen4 events=ibs_op/ip_only/ workload=chase raw=on
 	holds 'all(.tables.samples[]; .exact and .address == null) and .tables.profile[0].symbol == "workload_chase"'
