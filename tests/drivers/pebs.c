@@ -52,7 +52,53 @@ CHECK(thresholds, .name = "driver.pebs.thresholds", .needs = has_pebs,
 		expect_threshold(open_here(with_branches), 1, "with branch records");
 }
 
-/* Takes samples from the ring, which must be `period` events apart in the loop. */
+CHECK(mixed_sizes, .name = "driver.pebs.mixed-sizes", .needs = has_pebs,
+      .about = "The earliest batch sets the threshold, by the size that its records will have")
+{
+	struct event_attr attr = pebs_loop_attr(1000000);
+
+	if (!pebs_caps()->groups)
+		test_skip("all records have one size");
+
+	struct event *basic = open_batched(3, 0);
+
+	attr.record_groups = PEBS_GROUP_MEMORY;
+	attr.batch = 2;
+
+	struct event *with_memory = open_here(attr);
+
+	attr.record_groups = PEBS_GROUP_REGISTERS;
+	attr.batch = 50;
+	event_start(open_here(attr));
+	event_start(basic);
+	EXPECT_EQ(pebs_buffer().threshold, 3 * record_size(0));
+	event_stop(basic);
+	event_start(with_memory);
+	/* In the debug store, every record that is more than basic has all the groups. */
+	EXPECT_EQ(pebs_buffer().threshold,
+	          2 * record_size(pebs_caps()->format == PEBS_FORMAT_ARCHITECTURAL
+	                                  ? PEBS_GROUP_MEMORY
+	                                  : PEBS_GROUP_MEMORY | PEBS_GROUP_REGISTERS));
+}
+
+CHECK(nothing_counted, .name = "driver.pebs.nothing", .needs = has_pebs,
+      .about = "A new buffer is empty, and an event that never happens has a total of 0")
+{
+	struct event_attr attr = pebs_loop_attr(PERIOD);
+
+	attr.exclude_kernel = true;
+
+	struct event *event = open_here(attr);
+
+	EXPECT_EQ(pebs_buffer().written | pebs_buffer().drained | *pebs_buffer().start, 0);
+	event_start(event);
+	run_periods(event, 2);
+	EXPECT_EQ(event_read(event), 0);
+	event_stop(event);
+	EXPECT_EQ(event_read(event) + ring_count(&event->ring), 0);
+}
+
+/* Returns how many of the ring's samples lie in the loop. */
 static uint64_t take_samples(struct event *event, uint64_t *last_tsc)
 {
 	uint64_t count = 0;
@@ -115,21 +161,33 @@ CHECK(batch_past_ring, .name = "driver.pebs.full-ring", .needs = has_pebs,
 	EXPECT(!event->lower_bound, "a full ring has made the total a lower bound");
 }
 
-CHECK(lost_records, .name = "driver.pebs.lost", .needs = has_pebs,
-      .about = "A buffer that fills up, or holds nonsense, is booked as a loss")
+/* With no interrupt to empty the buffer. */
+static void expect_undrained(uint64_t periods, uint64_t samples, bool lost)
 {
 	struct event *event = open_batched(PEBS_WHOLE_BUFFER, 4096);
 
 	event_start(event);
 	apic_write(APIC_LVT_PERFORMANCE, APIC_NMI | APIC_MASKED);
-	run_periods(event, PEBS_BUFFER_SIZE / record_size(0) + 3);
+	run_periods(event, periods);
 	event_stop(event);
-	EXPECT_NEAR(ring_count(&event->ring), PEBS_BUFFER_SIZE / record_size(0), 1);
-	EXPECT(event->lower_bound && event->ring.dropped == 1, "a full buffer is no loss");
+	EXPECT_EQ(ring_count(&event->ring), samples);
+	EXPECT_EQ(event->ring.dropped, lost);
+	EXPECT_EQ(event->lower_bound, lost);
 	event_close(event);
+}
+
+CHECK(lost_records, .name = "driver.pebs.lost", .needs = has_pebs,
+      .about = "A buffer that fills up, or holds nonsense, is booked as a loss")
+{
+	const uint64_t room = PEBS_BUFFER_SIZE / record_size(0);
+
+	expect_undrained(room - 1, room - 1, false);
+	expect_undrained(room + 3, room, true);
 	if (pebs_caps()->format < PEBS_FORMAT_ADAPTIVE)
 		return;
-	event = open_batched(PEBS_WHOLE_BUFFER, 0);
+
+	struct event *event = open_batched(PEBS_WHOLE_BUFFER, 0);
+
 	event_start(event);
 	run_periods(event, 3);
 	pebs_buffer().start[2 * record_size(0) / 8] = UINT64_MAX;

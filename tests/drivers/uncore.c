@@ -123,7 +123,7 @@ static void poll_box(struct uncore_set *set, const struct uncore_box *box)
 		event_stop(event);
 		EXPECT_NEAR(event_read(event), most + most / 2, 2 * drift);
 		EXPECT(!event->lower_bound, "a counter that did not saturate gives a lower bound");
-		EXPECT_EQ(rdmsr(msr) < drift, box->type->saturates);
+		EXPECT_EQ(rdmsr(msr) == 0, box->type->saturates);
 		event_close(event);
 	}
 }
@@ -191,13 +191,15 @@ CHECK(sets, .name = "driver.uncore.sets", .needs = uncore_why_absent, .scope = O
 		const struct pmu *pmu = &set->pmu->pmu;
 		const struct event_attr attr = attr_on(set);
 		unsigned last = MAX_CPUS;
-		char width[16];
+		char words[32];
 
-		snprintf(width, sizeof(width), "%u-bit", uncore_width(set));
-		expect_words(pmu->features, width);
+		snprintf(words, sizeof(words), "%u-bit", uncore_width(set));
+		expect_words(pmu->features, words);
 		EXPECT_EQ(strstr(pmu->features, ",saturates") != NULL,
 		          uncore_type_of(set)->saturates);
-		EXPECT_EQ(strstr(pmu->features, ",node=") != NULL,
+		snprintf(words, sizeof(words), ",node=%u,",
+		         (unsigned)cpu_by_number(set->owner)->topology.node);
+		EXPECT_EQ(strstr(pmu->features, words) != NULL,
 		          uncore_type_of(set)->naming == UNCORE_GROUPED);
 		for_each_cpu(cpu, &online_cpus) {
 			if (!uncore_set_has(set, cpu))

@@ -71,14 +71,22 @@ code_of_file() {
 	sha1sum <stripped.o
 }
 
-judge() {
-	local baseline original_code
-	baseline=../baselines/$(sha1sum <<<"$tests $profiles ${file%/*}" | cut -c 1-8)
-	if [[ ! -e $baseline ]]; then
+# Once for each area, whichever job comes first. Only pure files meet the unit tests, so it names one.
+try_original() {
+	local baseline lock
+	baseline=../baselines/$(sha1sum <<<"$tests $profiles" | cut -c 1-8)
+	exec {lock}>"$baseline.lock"
+	if flock -n "$lock" && [[ ! -e $baseline ]]; then
 		build "$kernel"
-		require_healthy "$(run_tests)"
+		require_healthy "$(file=pmu/pure/any.c run_tests)"
 		touch "$baseline"
 	fi
+	exec {lock}>&-
+}
+
+judge() {
+	local original_code
+	try_original
 	build "build/kernel/$file.o"
 	original_code=$(code_of_file)
 	echo "$file" >original.name
