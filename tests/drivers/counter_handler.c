@@ -4,6 +4,7 @@
 #include "tests/drivers/support.h"
 #include "tests/rig/branch_test.h"
 #include "tests/rig/counter_registers.h"
+#include "tests/rig/overflow.h"
 
 static void expect_every_sample(struct event_attr attr, const char *manner)
 {
@@ -19,16 +20,18 @@ static void expect_every_sample(struct event_attr attr, const char *manner)
 /* A period that ends in the handler's last steps finds the APIC's entry still masked. */
 static void expect_no_stall(struct event_attr attr, const char *manner)
 {
+	const uint64_t skid = overflow_skid(HARDWARE_INSTRUCTIONS);
+
 	attr.config = HARDWARE_INSTRUCTIONS;
 	attr.burst = 6;
 	attr.ring_slots = 8;
-	for (attr.period = COUNTER_MIN_PERIOD; attr.period < 80; attr.period += 3) {
+	for (attr.period = skid + COUNTER_MIN_PERIOD; attr.period < skid + 100; attr.period++) {
 		struct event *event = try_open(attr, NULL);
 
 		if (!event)
 			continue;
 		event_start(event);
-		workload_spin(2000);
+		workload_spin(4 * attr.period + 100);
 		expect_that(event->throttled, exactly(1),
 		            "the bursts that end with a period of %" PRIu64 " %s", attr.period,
 		            manner);
