@@ -130,10 +130,10 @@ CHECK(crowd, .name = "driver.counters.crowd", .needs = has_counters,
 {
 	const int general = __builtin_popcountll(general_counters());
 	const int fixed = __builtin_popcountll(this_counter_unit()->usable & FIXED_COUNTERS);
-	struct event *last = NULL;
+	struct event *last = must_open("branches", NULL);
 	char words[160];
 
-	for (int i = 0; i < general; i++)
+	for (int i = 1; i < general; i++)
 		last = must_open("branches", NULL);
 	EXPECT_EQ(last->pmu->counters, general + fixed);
 	snprintf(words, sizeof(words),
