@@ -32,6 +32,9 @@ bool has_brs(const struct cpu *cpu)
 FAULT(early_nmi, .name = "lbr-brs-early-nmi", .profile = "zen3", .applies = has_brs,
       .about = "BRS lets its NMI go after half of its branches");
 
+FAULT(stuck_offset, .name = "lbr-brs-offset-stuck", .profile = "zen3", .applies = has_brs,
+      .about = "BRS's index of the next entry always reads as 0");
+
 static void reset(struct cpu *cpu, void *state)
 {
 	struct brs *brs = state;
@@ -85,6 +88,8 @@ static enum msr_result read_msr(struct cpu *cpu, void *state, uint32_t msr, uint
 	if (!source)
 		return MSR_UNCLAIMED;
 	*value = *source;
+	if (msr == MSR_CONTROL && planted(&stuck_offset))
+		*value &= ~CONTROL_NEXT;
 	return MSR_DONE;
 }
 

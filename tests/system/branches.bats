@@ -104,6 +104,7 @@ refused() {
 	catches lbr-survives-debug lbr.debug
 	catches lbr-no-freeze lbr.freeze-bit
 	catches lbr-brs-early-nmi lbr.brs
+	catches lbr-brs-offset-stuck lbr.brs
 	catches lbr-source-after lbr.far
 	catches lbr-type-leak lbr.inserts --sim skylake
 	catches lbr-shared-filter lbr.each-cpu

@@ -26,18 +26,30 @@ static uint32_t to_msr(unsigned slot)
 	return MSR_AMD_BRANCH_TO + 2 * slot;
 }
 
+/* Returns what such an entry reads as. */
+static uint64_t mark_stale(void)
+{
+	for (unsigned slot = 0; slot < branch_caps()->depth; slot++)
+		wrmsr(to_msr(slot), BRS_STALE);
+	return rdmsr(to_msr(0));
+}
+
+static unsigned count_fresh(uint64_t stale)
+{
+	unsigned fresh = 0;
+
+	for (unsigned slot = 0; slot < branch_caps()->depth; slot++)
+		fresh += rdmsr(to_msr(slot)) != stale;
+	return fresh;
+}
+
 /* The loop is slow, so that an NMI that is not held comes before the stack is full. */
 static void overflow_once(struct overflow *overflow, bool enable, unsigned chosen)
 {
 	const unsigned number = overflow->counter->number;
 	const bool records = enable && chosen == number;
 	const unsigned depth = branch_caps()->depth;
-	unsigned fresh = 0;
-
-	for (unsigned slot = 0; slot < depth; slot++)
-		wrmsr(to_msr(slot), BRS_STALE);
-
-	const uint64_t stale = rdmsr(to_msr(0));
+	const uint64_t stale = mark_stale();
 
 	write_control(enable, chosen);
 	overflow_arm(overflow);
@@ -47,9 +59,7 @@ static void overflow_once(struct overflow *overflow, bool enable, unsigned chose
 	        "%u",
 	        number, enable, chosen);
 	overflow_disarm(overflow);
-	for (unsigned slot = 0; slot < depth; slot++)
-		fresh += rdmsr(to_msr(slot)) != stale;
-	expect_that(fresh, exactly(records ? depth : 0),
+	expect_that(count_fresh(stale), exactly(records ? depth : 0),
 	            "the number of new SampBrTo entries after an overflow of PERF_CTR%u, with "
 	            "DebugExtnCfg.BRSMEN = %d and PMC = %u,",
 	            number, enable, chosen);
@@ -68,16 +78,27 @@ static void overflow_once(struct overflow *overflow, bool enable, unsigned chose
 static void end_early(struct overflow *overflow)
 {
 	const struct counter *counter = overflow->counter;
+	const uint64_t stale = mark_stale();
 
 	write_control(true, counter->number);
 	overflow_arm(overflow);
 	wrmsr(counter->value_msr, -COUNTER_MIN_PERIOD & counter->value_mask);
 	loop_chain(6);
+
+	const uint64_t control = rdmsr(MSR_AMD_DEBUG_EXTN_CFG);
+
 	write_control(false, counter->number);
 	EXPECT(overflow_wait(overflow),
 	       "the NMI of PERF_CTR%u stays held after DebugExtnCfg.BRSMEN is cleared",
 	       counter->number);
 	overflow_disarm(overflow);
+
+	const unsigned fresh = count_fresh(stale);
+
+	/* Tolerance: two branches between the read and the write. A full stack has wrapped. */
+	if (fresh < branch_caps()->depth)
+		expect_that(FIELD_GET(BRS_NEXT_INDEX, control), within(2, fresh),
+		            "DebugExtnCfg.MSROFF, with %u new SampBrTo entries,", fresh);
 }
 
 CHECK(lbr_brs, .name = "lbr.brs", .needs = has_brs,
