@@ -44,7 +44,7 @@ run_system_tests() {
 	build all
 	for name in $system_tests; do
 		# A patch that no longer applies leaves its test to fail, so those tests are left out.
-		needed=$(awk -F '"' '/^@test/ { name = $2; names[name] } /mutants\// { delete names[name] }
+		needed=$(awk -F '"' '/^@test/ { name = $2; names[name] } /mutants\/|caught_in/ { delete names[name] }
 			END { for (name in names) { gsub(/[^[:alnum:] ]/, ".", name); printf "%s^%s$", bar, name; bar = "|" } }' \
 			"tests/system/$name.bats")
 		failure=$(timeout -k 2 3600 bats --tap --jobs "$(nproc)" -f "$needed" "tests/system/$name.bats" 2>&1 |
@@ -76,7 +76,8 @@ try_original() {
 	local baseline lock
 	baseline=../baselines/$(sha1sum <<<"$tests $profiles" | cut -c 1-8)
 	exec {lock}>"$baseline.lock"
-	if flock -n "$lock" && [[ ! -e $baseline ]]; then
+	flock "$lock"
+	if [[ ! -e $baseline ]]; then
 		build "$kernel"
 		require_healthy "$(file=pmu/pure/any.c run_tests)"
 		touch "$baseline"
