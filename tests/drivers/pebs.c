@@ -237,6 +237,25 @@ CHECK(side_by_side, .name = "driver.pebs.side-by-side", .needs = has_pebs,
 	EXPECT_RANGE(own, 10, 36);
 }
 
+CHECK(one_record, .name = "driver.pebs.one-record", .needs = has_pebs,
+      .about = "A record that names two counters goes to both, but before format 3 to neither")
+{
+	struct event *first = open_batched(PEBS_WHOLE_BUFFER, 0);
+	struct event *second = try_open(first->attr, first);
+	const bool certain = pebs_caps()->format >= PEBS_FORMAT_TSC;
+
+	if (!second)
+		test_skip("only one counter can record");
+	event_start(first);
+	run_periods(first, 10);
+	event_stop(first);
+	for_each_in_group(event, first) {
+		EXPECT_EQ(ring_count(&event->ring), certain ? 10 : 0);
+		EXPECT_EQ(event->discarded, certain ? 0 : 10);
+		EXPECT_NEAR(event_read(event), 10 * PERIOD, PERIOD / 2);
+	}
+}
+
 static const char *has_load_latency(void)
 {
 	return has_pebs() ?: pebs_caps()->model->loads ? NULL : "this PEBS has no load latency";

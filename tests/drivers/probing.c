@@ -49,6 +49,10 @@ CHECK(pebs_found, .name = "driver.probe.pebs", .needs = has_intel_counters,
 	EXPECT_EQ(pebs_caps()->format, caps.format);
 	EXPECT_EQ(pebs_caps()->counters, caps.counters);
 	EXPECT(!pebs_caps()->registers_fault, "its registers are said to fault");
+	if (caps.format == PEBS_FORMAT_ARCHITECTURAL)
+		EXPECT_EQ(rdmsr(MSR_PEBS_BASE) | rdmsr(MSR_PEBS_INDEX), 0);
+	else if (!caps.absent)
+		EXPECT_EQ(rdmsr(MSR_DS_AREA) | rdmsr(MSR_PEBS_ENABLE), 0);
 }
 
 CHECK(branches_found, .name = "driver.probe.branches",

@@ -37,6 +37,15 @@ static struct topdown begin(void)
 	return topdown;
 }
 
+static unsigned sum_of_parents(void)
+{
+	unsigned sum = 0;
+
+	for (unsigned i = 0; i < TOPDOWN_PARENTS; i++)
+		sum += (uint8_t)(rdmsr(MSR_PERF_METRICS) >> 8 * i);
+	return sum;
+}
+
 CHECK(rounds_add_up, .name = "driver.counters.topdown.rounds", .needs = has_topdown,
       .about = "A second round doubles the sums, keeps the shares and leaves nothing on")
 {
@@ -60,7 +69,7 @@ CHECK(rounds_add_up, .name = "driver.counters.topdown.rounds", .needs = has_topd
 	}
 	for (unsigned i = 0; i < TOPDOWN_BYTES; i++)
 		EXPECT_NEAR(topdown.byte_slots[i], 2 * once.byte_slots[i], TURNS);
-	EXPECT_NEAR(topdown.byte_sum, topdown.design->width ? 0 : UINT8_MAX, 2);
+	EXPECT_EQ(topdown.byte_sum, topdown.design->width ? 0 : sum_of_parents());
 	for_each_bit(metric, first.known)
 		EXPECT_NEAR(both.of[metric], first.of[metric], TOPDOWN_WHOLE / 20);
 	expect_controls(&idle, "after top-down");
