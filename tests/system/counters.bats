@@ -111,11 +111,14 @@ VERSION_4=(pmc.in-use pmi.status-set)
 	contains "$output" "firmware holds fixed counter 1"
 	contains "$output" "was 0x8000000000000002 at boot"
 	holds '.tables.pmus[0].counters == 5'
-	boot 1 --sim skylake --noisy --kernel "$BUILD/mutants/pmc-ignores-firmware.elf" tests=pmc.counters
-	contains "$stderr" "firmware is using it"
 	variant skylake '\(0x00000007 0x00:.*\)edx=0x00000000' '\1edx=0x00002000'
 	boot 0 --sim variant.cpuid tests=pmc.group
 	holds '.tables.pmus[0].counters == 6'
+}
+
+@test "a driver that takes firmware's counter breaks a rule of the simulator" {
+	boot 1 --sim skylake --noisy --kernel "$BUILD/mutants/pmc-ignores-firmware.elf" tests=pmc.counters
+	contains "$stderr" "firmware is using it"
 }
 
 @test "pmi.latency moves by exactly the change in the delivery delay, by NMI and by vector" {
