@@ -1,6 +1,7 @@
 /* The IBS driver: its two engines, the core events that it stands in for, and a sample's words. */
 #include "tests/drivers/support.h"
 #include "tests/rig/ibs_sampling.h"
+#include "tests/rig/probe.h"
 
 #define SAMPLES 60
 
@@ -57,6 +58,24 @@ CHECK(stale_sample, .name = "driver.ibs.stale", .needs = has_ibs_op,
 	REQUIRE(rdmsr(MSR_IBS_OP_CTL) & IBS_OP_VALID, "no sample was left");
 	apic_write(ibs_lvt(), APIC_NMI);
 	EXPECT_RANGE(count_call(event, workload_spin, 1000), 0, 50000);
+	EXPECT_EQ(ring_count(&event->ring), 0);
+}
+
+static const char *has_erratum_420(void)
+{
+	return has_ibs_op() ?: ibs_caps.quirks & IBS_ERRATUM_420 ? NULL : "no erratum 420";
+}
+
+CHECK(no_period, .name = "driver.ibs.erratum-420", .needs = has_erratum_420,
+      .about = "IbsOpVal with no period behind it is served, and gives no sample")
+{
+	struct event *event = open_here(ibs_op_attr(500000));
+	const struct nmi_counts before = nmi_counts_now();
+
+	event_start(event);
+	wrmsr(MSR_IBS_OP_CTL, IBS_OP_ENABLE | IBS_OP_VALID);
+	send_nmi_to_self();
+	EXPECT_RANGE(nmi_counts_since(before).sample, 1, 2);
 	EXPECT_EQ(ring_count(&event->ring), 0);
 }
 

@@ -49,6 +49,9 @@ CHECKS='tests=pebs.*,pmc.topdown.shares,-pebs.race'
 	catches pebs-wrong-source pebs.source
 	catches pebs-wrong-tsc pebs.tsc
 	catches pebs-wrong-xmm pebs.xmm
+}
+
+@test "the checks catch bugs put into the driver" {
 	boot 1 --kernel "$BUILD/mutants/pebs-claims-more-counters.elf" --sim goldmont tests=pebs.enumeration
 	verdict pebs.enumeration fail
 	boot 1 --kernel "$BUILD/mutants/topdown-forgets-retired.elf" --sim zen4 tests=pmc.topdown.shares
