@@ -100,7 +100,7 @@ load_latency_filter() {
 	spin_samples ibs_op_wide 10
 	data_sources
 	result ibs_l3_filter
-	between 75 125 "$(matching " $(address known known_miss)$")" "samples of the load that misses"
+	between 300 500 "$(matching " $(address known known_miss)$")" "samples of the load that misses"
 	between 0 5 "$(grep -cvE " $(address known known_miss)$" <<<"$output")" "other samples"
 }
 

@@ -26,8 +26,10 @@ ibs_miss() {
 	sample addr,data_src,weight,ip -d -W -e ibs_op/cnt_ctl=1/ -c 20000 known miss 1000000
 }
 
+# A quarter of 1,600 tagged ops, by chance: 400 samples, give or take 17. Linux keeps the
+# count's random bits only for ops; with cycles, the tag after a sample would be in step with the loop.
 ibs_l3_filter() {
-	sample ip -e ibs_op/l3missonly=1/ -c 10000 known miss 1000000
+	sample ip -e ibs_op/cnt_ctl=1,l3missonly=1/ -c 10000 known miss 4000000
 }
 
 # The loads take 300 cycles.
