@@ -1,5 +1,4 @@
 /* The driver of branch records: their users, and what it makes of a record. */
-#include "arch/x86/cpu/user.h"
 #include "tests/drivers/support.h"
 #include "tests/rig/branch_test.h"
 
@@ -144,20 +143,13 @@ CHECK(sifted, .name = "driver.branch.sifted", .needs = has_running_branch_record
 
 	for (unsigned user = 0; user < 2; user++) {
 		test_acquire_branches(rings[user] | BIT(BRANCHES_COND));
-		branch_resume();
-		workload_spin(100);
-		branch_pause();
+		record_spin(100);
 		branch_read(stack);
 		EXPECT_EQ(stack->count > 0, !user);
 		for (unsigned age = 0; age < stack->count; age++)
 			EXPECT_EQ(stack->at[age].from, (uintptr_t)workload_spin_branch);
 		branch_release();
 	}
-}
-
-static const char *has_brs(void)
-{
-	return branch_caps()->kind == BRANCH_KIND_BRS ? NULL : "this CPU has no BRS";
 }
 
 CHECK(brs_rules, .name = "driver.branch.brs", .needs = has_brs,

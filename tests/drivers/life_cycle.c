@@ -1,10 +1,6 @@
 /* What pmu/event.h promises of every kind of event, from its opening to its closing. */
-#include <inttypes.h>
-
 #include "arch/x86/smp/cpu_call.h"
 #include "tests/drivers/support.h"
-#include "tests/rig/branch_test.h"
-#include "tests/rig/pebs_records.h"
 
 #define TURNS 40000
 #define ROUNDS 3

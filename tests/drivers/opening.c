@@ -1,6 +1,4 @@
 /* Finding an event's PMU, groups, rings, and what is refused. */
-#include <string.h>
-
 #include "tests/drivers/support.h"
 #include "tests/rig/pebs_records.h"
 

@@ -1,6 +1,4 @@
 /* The PEBS driver: thresholds, the way from the buffer to the rings, and events side by side. */
-#include <inttypes.h>
-
 #include "tests/drivers/support.h"
 #include "tests/rig/pebs_records.h"
 
@@ -151,9 +149,9 @@ CHECK(batch_past_ring, .name = "driver.pebs.full-ring", .needs = has_pebs,
 	struct event *event = open_batched(PEBS_WHOLE_BUFFER, 16);
 	uint64_t last_tsc = tsc_now();
 
-	for (uint64_t periods = 6, taken = 0; taken < 38; taken += periods, periods = 32) {
+	for (unsigned round = 0; round < 2; round++) {
 		event_start(event);
-		run_periods(event, periods);
+		run_periods(event, round ? 32 : 6);
 		event_stop(event);
 	}
 	EXPECT_EQ(take_samples(event, &last_tsc), 16);

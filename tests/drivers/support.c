@@ -95,7 +95,7 @@ uint64_t free_memory(void)
 
 void leave_memory(uint64_t pages)
 {
-	void *left = pages ? test_memory(pages * PAGE_SIZE) : NULL;
+	void *left = test_memory(pages * PAGE_SIZE);
 
 	borrow_all();
 	memory_return(left, pages * PAGE_SIZE);

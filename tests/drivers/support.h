@@ -26,7 +26,7 @@ uint64_t free_memory(void);
 /* Borrows the rest, until the test ends. */
 void leave_memory(uint64_t pages);
 
-/* Each turn is a load, two more instructions and a taken branch. */
+/* Each turn is 3 instructions, with one load and one taken branch. */
 void run_loads(uint64_t turns);
 
 /* Any but this one. The test is skipped if there is none. */

@@ -2,16 +2,9 @@
 #include "pmu/counters/topdown.h"
 
 #include "tests/drivers/support.h"
+#include "tests/rig/counter_registers.h"
 
 #define TURNS 20000
-
-static const char *has_topdown(void)
-{
-	static struct error error;
-	struct topdown topdown;
-
-	return topdown_begin(&topdown, &error) ? NULL : error.text;
-}
 
 static void count_and_spin(void *calls)
 {

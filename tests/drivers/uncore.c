@@ -1,5 +1,4 @@
 /* The uncore driver: counters and filters of a box, polling, and the owners of its sets. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "arch/x86/clock/tsc.h"

@@ -16,6 +16,20 @@ const char *has_running_branch_records(void)
 	return has_branch_records();
 }
 
+const char *has_brs(void)
+{
+	if (has_branch_records() || branch_caps()->kind == BRANCH_KIND_BRS)
+		return has_branch_records() ?: has_counters();
+	return "only Zen3 has branch sampling";
+}
+
+void record_spin(uint64_t turns)
+{
+	branch_resume();
+	workload_spin(turns);
+	branch_pause();
+}
+
 void test_acquire_branches(unsigned words)
 {
 	struct branch_filter filter;
@@ -32,9 +46,7 @@ void test_need_writable_records(void)
 
 	if (caps->kind != BRANCH_KIND_AMD_V2)
 		return;
-	branch_resume();
-	workload_spin(2 * caps->depth);
-	branch_pause();
+	record_spin(2 * caps->depth);
 	for (uint32_t msr = caps->from_msr; msr < caps->from_msr + 2 * caps->depth; msr++)
 		if (!wrmsr_guarded(msr, rdmsr(msr)))
 			test_skip("LbrExtV2 refuses a write of its own record; only 0 is known to "

@@ -8,6 +8,10 @@
 /* For `.needs`. The second leaves out BRS, which records only after a counter's overflow. */
 const char *has_branch_records(void);
 const char *has_running_branch_records(void);
+const char *has_brs(void);
+
+/* Records so many turns of workload_spin(), on top of what is there. */
+void record_spin(uint64_t turns);
 
 /*
  * Takes the records, paused and empty, with a filter of `branches=` words. Ends the test if

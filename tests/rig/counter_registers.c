@@ -1,5 +1,6 @@
 #include "tests/rig/counter_registers.h"
 
+#include "pmu/counters/topdown.h"
 #include <stdio.h>
 
 #include "kernel/known_code.h"
@@ -182,4 +183,12 @@ struct event *fill_group(const struct event_attr *attr, struct event *leader)
 		leader = leader ?: member;
 	}
 	return leader;
+}
+
+const char *has_topdown(void)
+{
+	static struct error error;
+	struct topdown topdown;
+
+	return topdown_begin(&topdown, &error) ? NULL : error.text;
 }

@@ -88,3 +88,6 @@ struct group_counts count_group(struct event *leader, void (*work)(uint64_t turn
 
 /* Adds the event to the group until no counter is left for it. NULL if it has no member at all. */
 struct event *fill_group(const struct event_attr *attr, struct event *leader);
+
+/* For `.needs`. */
+const char *has_topdown(void);

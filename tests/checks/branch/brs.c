@@ -8,13 +8,6 @@
 #define BRS_STATE (BRS_ENABLE | BRS_VALID | BRS_NEXT_INDEX)
 #define SLOW_TURNS 400 /* past the overflow, and then for more than a stack */
 
-static const char *has_brs(void)
-{
-	if (has_branch_records() || branch_caps()->kind == BRANCH_KIND_BRS)
-		return has_branch_records() ?: has_counters();
-	return "only Zen3 has branch sampling";
-}
-
 static void write_control(bool enable, unsigned counter)
 {
 	wrmsr(MSR_AMD_DEBUG_EXTN_CFG,

@@ -1,7 +1,6 @@
 #include "tests/checks/branch/match.h"
 
 #include "arch/x86/cpu/symbols.h"
-#include "kernel/known_code.h"
 #include "tests/checks/branch/registers.h"
 
 /* The address as ring 0 sees it. */
@@ -78,13 +77,6 @@ bool path_matches(const struct path_match *match, const struct branch_stack *sta
 	       refuse(error,
 	              "%u of its %u entries are the code's branches, and at least %u should be",
 	              matched, stack->count, match->least);
-}
-
-void record_spin(uint64_t turns)
-{
-	branch_resume();
-	workload_spin(turns);
-	branch_pause();
 }
 
 void record_chain(void)

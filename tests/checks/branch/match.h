@@ -25,9 +25,6 @@ bool on_path(const struct path_match *match, const struct branch_entry *entry);
 bool path_matches(const struct path_match *match, const struct branch_stack *stack,
                   struct error *error);
 
-/* Records so many turns of workload_spin(), on top of what is there. */
-void record_spin(uint64_t turns);
-
 /* Records one turn of lbr_chain() in ring 0, on top of what is there. */
 void record_chain(void);
 

@@ -84,14 +84,6 @@ static void run_microcode(void *unused)
 	loop_iret(500);
 }
 
-static const char *has_topdown(void)
-{
-	static struct error error;
-	struct topdown topdown;
-
-	return topdown_begin(&topdown, &error) ? NULL : error.text;
-}
-
 static struct topdown_shares shares_of(const char *name, void (*work)(void *), void *context)
 {
 	struct topdown topdown;
